@@ -1,0 +1,49 @@
+/** The reasons for `Ready=False`, in order of precedence. */
+
+/** A person must act. */
+export const STALLED_REASONS = [
+  'InvalidSpec',
+  'PoolNotAllowed',
+  'PoolManagedByCloudProvider',
+  'BindingConflict',
+  'LedgerUnreadable',
+  'PoolKindMismatch',
+  'VirtualNetworkUnknown',
+  'PoolHasOutboundRule',
+  'WouldLockOutCloudProvider',
+  'OutboundAmbiguous',
+  'RemovalHeld',
+  'LabelConflict',
+] as const;
+
+/** Often a neighbour that is still being created, so these stall only after two minutes. */
+export const PATIENT_REASONS = [
+  'Forbidden',
+  'PoolNotFound',
+  'ServiceNotFound',
+  'NoOutboundRule',
+  'PartialScaleSet',
+  'AzureRejected',
+] as const;
+
+/** These may clear by themselves. */
+export const TRANSIENT_REASONS = [
+  'QueueUnavailable',
+  'KubernetesWriteFailed',
+  'AzureUnavailable',
+  'NotVerified',
+  'Throttled',
+  'Contended',
+  'WaitingForAKS',
+  'RemovalPaced',
+  'Applying',
+] as const;
+
+export const REASONS = [...STALLED_REASONS, ...PATIENT_REASONS, ...TRANSIENT_REASONS] as const;
+
+export type Reason = (typeof REASONS)[number];
+
+/** The reasons for `Ready=True`. */
+export const READY_REASONS = ['Converged', 'DryRun', 'Suspended'] as const;
+
+export type ReadyReason = (typeof READY_REASONS)[number];

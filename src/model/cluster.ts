@@ -1,0 +1,67 @@
+import type { Binding } from '../api/binding.ts';
+import type { IPFamily, Machine } from './ids.ts';
+
+// Times are milliseconds since 1970. Nothing here changes with a Node's heartbeat.
+
+/** A field manager, and the label keys that `managedFields` gives it. */
+export interface LabelWriter {
+  readonly manager: string;
+  readonly keys: readonly string[];
+}
+
+export interface ClusterNode {
+  readonly name: string;
+  readonly uid: string;
+  readonly createdAt: number;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly labelWriters: readonly LabelWriter[];
+  /** The keys that each binding's annotation records. Empty for a record copied from another Node. */
+  readonly heldLabels: Readonly<Record<string, readonly string[]>>;
+  readonly providerID?: string;
+  /** Absent when `providerID` names no Azure machine. */
+  readonly machine?: Machine;
+  /** The first InternalIP of each family, canonical. */
+  readonly addresses: Readonly<Partial<Record<IPFamily, string>>>;
+  /** Absent while it is not Ready. */
+  readonly readySince?: number;
+  readonly cordoned: boolean;
+  /** Taint keys. */
+  readonly taints: readonly string[];
+  readonly preemptionScheduled: boolean;
+}
+
+/** A pod that declares a readiness gate `poolbinder.dev/<binding>`. */
+export interface GatedPod {
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly node: string;
+  /** ContainersReady, and not being deleted. */
+  readonly containersReady: boolean;
+  /** By binding name: whether the gate is already true. */
+  readonly gates: Readonly<Record<string, boolean>>;
+}
+
+export type ServiceState =
+  | { readonly kind: 'missing' }
+  | { readonly kind: 'unreadable'; readonly message: string }
+  | {
+      readonly kind: 'found';
+      /** Names of Nodes with an endpoint that is serving and not terminating. */
+      readonly servingNodes: ReadonlySet<string>;
+      readonly gatedPods: readonly GatedPod[];
+    };
+
+/** A complete picture: it is never built from a partial list. */
+export interface Cluster {
+  /** Eight characters of the UID of `kube-system`, which mark this cluster's addresses. */
+  readonly id: string;
+  readonly bindings: readonly Binding[];
+  readonly nodes: readonly ClusterNode[];
+  /** By `namespace/name`. A Service that has not been read yet is absent. */
+  readonly services: ReadonlyMap<string, ServiceState>;
+  /** Present while the Lease `kube-system/aks-managed-resource-locker` has a holder. */
+  readonly aksLock?: { readonly holder: string; readonly expiresAt: number };
+  /** The CRD or the operator's namespace is being deleted. */
+  readonly uninstalling: boolean;
+}

@@ -1,0 +1,95 @@
+/** Azure ids. Azure ignores letter case and mixes it freely, so every id used as a key is in lower case. */
+
+export function canonical(id: string): string {
+  return id.toLowerCase();
+}
+
+export function sameID(a: string, b: string): boolean {
+  return canonical(a) === canonical(b);
+}
+
+function firstSegments(id: string, count: number): string {
+  return canonical(id.split('/', count + 1).join('/'));
+}
+
+export function subscriptionOf(id: string): string {
+  return firstSegments(id, 2);
+}
+
+export function resourceGroupOf(id: string): string {
+  return firstSegments(id, 4);
+}
+
+/** The top-level resource: a pool's load balancer, an instance's scale set, or the resource itself. */
+export function parentOf(id: string): string {
+  return firstSegments(id, 8);
+}
+
+export function nameOf(id: string): string {
+  return id.slice(id.lastIndexOf('/') + 1);
+}
+
+/** An id as a person would say it: `edge/web` for a pool, `aks-edge-vmss/3` for an instance. */
+export function shortName(id: string): string {
+  const segments = id.split('/');
+  const names = segments.filter((_, index) => index >= 8 && index % 2 === 0);
+  return names.length > 0 ? names.join('/') : (segments[4] ?? id);
+}
+
+/** Whether `prefix` is `id` or one of its ancestors, by whole segments. */
+export function isWithin(id: string, prefix: string): boolean {
+  return `${canonical(id)}/`.startsWith(`${canonical(prefix).replace(/\/+$/, '')}/`);
+}
+
+export function loadBalancerID(resourceGroup: string, name: string): string {
+  return canonical(`${resourceGroup}/providers/microsoft.network/loadbalancers/${name}`);
+}
+
+/** The collection of scale sets in the resource group of `id`. */
+export function scaleSetListOf(id: string): string {
+  return `${resourceGroupOf(id)}/providers/microsoft.compute/virtualmachinescalesets`;
+}
+
+/** The collection of VMs in the resource group of `id`. */
+export function virtualMachineListOf(id: string): string {
+  return `${resourceGroupOf(id)}/providers/microsoft.compute/virtualmachines`;
+}
+
+/** What a job works on. A target is the lower-case path of an Azure resource or collection. */
+export type TargetKind = 'loadBalancer' | 'scaleSet' | 'virtualMachine' | 'scaleSetList' | 'virtualMachineList';
+
+export function kindOf(target: string): TargetKind {
+  const [type, name] = target.split('/').slice(7);
+  if (type === 'loadbalancers') return 'loadBalancer';
+  if (type === 'virtualmachinescalesets') return name === undefined ? 'scaleSetList' : 'scaleSet';
+  if (type === 'virtualmachines') return name === undefined ? 'virtualMachineList' : 'virtualMachine';
+  throw new Error(`${target} is not a load balancer, a scale set or a VM`);
+}
+
+/** An instance of a Uniform scale set, or a VM with a NIC of its own. */
+export type Machine =
+  | { readonly kind: 'instance'; readonly id: string; readonly scaleSet: string }
+  | { readonly kind: 'vm'; readonly id: string };
+
+const PROVIDER_ID =
+  /^azure:\/\/(\/subscriptions\/[\w-]+\/resourcegroups\/[^/?#%\\]+\/providers\/microsoft\.compute)(\/virtualmachinescalesets\/\w[\w.-]*)?\/virtualmachines\/(\w[\w.-]*)$/;
+
+export function machineOf(providerID: string): Machine | undefined {
+  const [, compute, scaleSet, name] = PROVIDER_ID.exec(canonical(providerID)) ?? [];
+  if (compute === undefined || name === undefined) return undefined;
+  // Only Uniform sets number their instances. A named one is a VM of a Flexible set.
+  return scaleSet !== undefined && /^\d+$/.test(name)
+    ? { kind: 'instance', id: `${compute}${scaleSet}/virtualmachines/${name}`, scaleSet: compute + scaleSet }
+    : { kind: 'vm', id: `${compute}/virtualmachines/${name}` };
+}
+
+export type IPFamily = 'IPv4' | 'IPv6';
+
+export function familyOf(ip: string): IPFamily {
+  return ip.includes(':') ? 'IPv6' : 'IPv4';
+}
+
+/** One spelling for each address: IPv6 has many. */
+export function canonicalIP(ip: string): string {
+  return familyOf(ip) === 'IPv6' ? (URL.parse(`http://[${ip}]`)?.hostname.slice(1, -1) ?? ip) : ip;
+}
