@@ -1,0 +1,23 @@
+import type { Reverts } from '../model/ledger.ts';
+
+/** Three reverts in this time mean a rival, which is reported and not fought. */
+export const CONTENTION_MS = 10 * 60_000;
+const REVERTS_TOLERATED = 2;
+
+export function noteRevert(previous: Reverts | undefined, now: number, backoffMs = CONTENTION_MS): Reverts {
+  const times = [...(previous?.times ?? []).filter((time) => now - time < CONTENTION_MS), now];
+  // A rival that also undoes the retry is still there: it does not get three new rounds.
+  const stillThere = previous?.retryAt !== undefined && !isStale(previous, now);
+  return stillThere || times.length > REVERTS_TOLERATED
+    ? { times: times.slice(-REVERTS_TOLERATED), retryAt: now + backoffMs }
+    : { times };
+}
+
+export function isContended(reverts: Reverts | undefined, now: number): boolean {
+  return reverts?.retryAt !== undefined && now < reverts.retryAt;
+}
+
+/** Whether the record has no more bearing, and can be forgotten. */
+export function isStale(reverts: Reverts, now: number): boolean {
+  return now - Math.max(reverts.retryAt ?? 0, ...reverts.times) >= CONTENTION_MS;
+}
