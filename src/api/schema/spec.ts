@@ -1,0 +1,187 @@
+import Type from 'typebox';
+import { ATOMIC_LIST, ATOMIC_MAP, choice, keyedBy, stringMap } from './fields.ts';
+
+// Every string, list and map is bounded, which keeps the rules within the API server's cost limit for CEL.
+const ID_LENGTH = 512;
+const LABEL_KEY_LENGTH = 317;
+const LABEL_VALUE_LENGTH = 63;
+const DAY = 86_400;
+
+const requirement = Type.Object({
+  key: Type.String({ maxLength: LABEL_KEY_LENGTH, description: 'The label to look at.' }),
+  operator: choice(['In', 'NotIn', 'Exists', 'DoesNotExist'], { description: 'How the label is tested.' }),
+  values: Type.Optional(
+    Type.Array(Type.String({ maxLength: LABEL_VALUE_LENGTH }), {
+      maxItems: 64,
+      ...ATOMIC_LIST,
+      description: 'At least one for `In` and `NotIn`, none for `Exists` and `DoesNotExist`.',
+    }),
+  ),
+});
+
+export const labelSelector = Type.Object(
+  {
+    matchLabels: Type.Optional(
+      stringMap(LABEL_VALUE_LENGTH, { description: 'Labels that a node must have, with these values.' }),
+    ),
+    matchExpressions: Type.Optional(
+      Type.Array(requirement, { maxItems: 32, ...ATOMIC_LIST, description: 'Tests that a node must pass.' }),
+    ),
+  },
+  { ...ATOMIC_MAP, description: 'Selects the nodes that meet all of its requirements. Set this or `allNodes`.' },
+);
+
+export const poolReference = Type.Object({
+  id: Type.String({
+    maxLength: ID_LENGTH,
+    description: 'The Azure resource id of the backend pool, in any subscription and any letter case.',
+  }),
+  membership: choice(['IP', 'NIC'], {
+    description:
+      "`IP` writes the nodes' addresses into the pool. `NIC` writes references to the pool on scale sets and on the NICs of VMs. Immutable while the pool is listed.",
+  }),
+  virtualNetworkID: Type.Optional(
+    Type.String({
+      maxLength: ID_LENGTH,
+      description:
+        "The Azure resource id of the nodes' virtual network. For `IP` pools only, and needed when the pool does not show its network.",
+    }),
+  ),
+  ipFamily: Type.Optional(
+    choice(['IPv4', 'IPv6'], {
+      description: "Which of a node's addresses joins. `IPv4` when left out. Immutable while the pool is listed.",
+    }),
+  ),
+});
+
+export const scaleSetSelector = Type.Object({
+  resourceGroupID: Type.String({
+    maxLength: ID_LENGTH,
+    description: 'The Azure resource id of the resource group that holds the scale sets.',
+  }),
+  matchTags: stringMap(256, { description: 'Azure tags that a scale set must have, with these values. At least one.' }),
+});
+
+const readiness = Type.Object(
+  {
+    serviceRef: Type.Optional(
+      Type.Object(
+        {
+          namespace: Type.String({ maxLength: 63, description: 'The namespace of the Service.' }),
+          name: Type.String({ maxLength: 63, description: 'The name of the Service.' }),
+        },
+        {
+          description:
+            'A node is a member only while it runs a serving pod of this Service. A missing Service, or one with no serving pod at all, removes nobody.',
+        },
+      ),
+    ),
+    minReadySeconds: Type.Optional(
+      Type.Integer({
+        minimum: 0,
+        maximum: DAY,
+        description: 'How long a node must have been Ready before it joins. 0 when left out.',
+      }),
+    ),
+  },
+  { description: 'What a selected node must do before it joins. For `Inbound` traffic only.' },
+);
+
+const removal = Type.Object(
+  {
+    minMembers: Type.Integer({
+      minimum: 0,
+      maximum: 100_000,
+      default: 1,
+      description:
+        'If deselection would leave a pool with fewer confirmed members than this, none of it happens (`RemovalHeld`). 0 allows an empty pool.',
+    }),
+    maxPerWindow: Type.Optional(
+      Type.Unsafe<number | string>({
+        'x-kubernetes-int-or-string': true,
+        maxLength: 16,
+        description:
+          "The most members that leave a pool in one window: a count, or a percentage such as `25%` of the members at the window's start, rounded up. No cap when left out.",
+      }),
+    ),
+    windowSeconds: Type.Integer({
+      minimum: 1,
+      maximum: DAY,
+      default: 300,
+      description: 'The length of the window of `maxPerWindow`.',
+    }),
+    drainSeconds: Type.Integer({
+      minimum: 0,
+      maximum: DAY,
+      default: 0,
+      description:
+        'How long a leaving address stays in the pool with `adminState: Down` before it is removed. For `IP` pools only.',
+    }),
+  },
+  { default: {}, description: 'How members leave. Excluded, out-of-service and deleted nodes pass the guards.' },
+);
+
+const nodeLabels = Type.Object(
+  {
+    owned: Type.Optional(stringMap(LABEL_VALUE_LENGTH, { description: 'Labels kept on every selected node.' })),
+    whenMember: Type.Optional(
+      stringMap(LABEL_VALUE_LENGTH, {
+        description: 'Labels kept on a node only while Azure confirms it in every pool of this binding.',
+      }),
+    ),
+    conflictPolicy: Type.Optional(
+      choice(['Report', 'TakeOver'], {
+        description:
+          'What happens to a key that another manager set first to another value: `Report` leaves it (`LabelConflict`), `TakeOver` overwrites it. `Report` when left out.',
+      }),
+    ),
+  },
+  { description: 'Node labels that this binding owns: restored when changed, and released when dropped from here.' },
+);
+
+export const spec = Type.Object(
+  {
+    nodeSelector: Type.Optional(labelSelector),
+    allNodes: Type.Boolean({ default: false, description: 'Selects every node. Set this or `nodeSelector`.' }),
+    backendPools: Type.Optional(
+      Type.Array(poolReference, {
+        maxItems: 16,
+        ...keyedBy('id'),
+        description: 'The pools that the selected nodes belong in. A binding that only owns labels needs none.',
+      }),
+    ),
+    traffic: choice(['Inbound', 'Outbound'], {
+      default: 'Inbound',
+      description:
+        '`Inbound` pools take connections, so a node joins once Ready and leaves when excluded. `Outbound` pools give egress, so a node joins at once and stays. Immutable.',
+    }),
+    mode: choice(['Manage', 'Assist'], {
+      default: 'Manage',
+      description:
+        "`Manage` keeps the pools equal to the selection. `Assist` is for the cloud provider's own pools, and only makes them follow the exclusion label. Immutable.",
+    }),
+    scaleSets: Type.Optional(
+      Type.Array(scaleSetSelector, {
+        maxItems: 8,
+        // Two entries may name one resource group, so no field can be the key.
+        ...ATOMIC_LIST,
+        description:
+          'Scale sets that are also wanted whole, whether or not they have Nodes. For `Outbound` traffic only.',
+      }),
+    ),
+    readiness: Type.Optional(readiness),
+    removal,
+    nodeLabels: Type.Optional(nodeLabels),
+    deletionPolicy: choice(['Remove', 'Retain'], {
+      default: 'Remove',
+      description:
+        'Whether members and labels go or stay when the binding is deleted. Also governs a pool dropped from `backendPools`.',
+    }),
+    dryRun: Type.Boolean({
+      default: false,
+      description: "Reads Azure and reports the plan, and writes nothing but this binding's status.",
+    }),
+    suspend: Type.Boolean({ default: false, description: 'Changes nothing, deletion included, until set to false.' }),
+  },
+  { description: 'Which nodes belong in which pools, and which labels they carry.' },
+);

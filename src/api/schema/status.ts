@@ -1,0 +1,64 @@
+import Type from 'typebox';
+import { MAX_MESSAGE_LENGTH, MAX_STATUS_NODES } from '../binding.ts';
+import { choice, keyedBy } from './fields.ts';
+
+function count(description: string): Type.TInteger {
+  return Type.Integer({ minimum: 0, description });
+}
+
+export const condition = Type.Object({
+  type: Type.String({ maxLength: 316, description: '`Ready`, `Reconciling` or `Stalled`.' }),
+  status: choice(['True', 'False', 'Unknown'], { description: 'Whether the condition holds.' }),
+  reason: Type.String({ maxLength: 1024, description: 'The cause, as one word.' }),
+  message: Type.String({ maxLength: MAX_MESSAGE_LENGTH, description: 'The cause in full, and what to do.' }),
+  lastTransitionTime: Type.String({ format: 'date-time', description: 'When `status` last changed.' }),
+  observedGeneration: Type.Optional(
+    Type.Integer({ format: 'int64', description: 'The generation that this condition describes.' }),
+  ),
+});
+
+export const poolStatus = Type.Object({
+  id: Type.String({ maxLength: 512, description: 'The Azure resource id of the pool.' }),
+  wanted: count('Members that belong in the pool.'),
+  members: count('Members of this binding that a read of Azure confirmed.'),
+  foreign: count('Members that are not ours, and are left alone.'),
+  adding: count('Members still to be added.'),
+  removing: count('Members still to be removed.'),
+  held: count('Members whose removal a guard holds back.'),
+});
+
+export const nodeStatus = Type.Object({
+  name: Type.String({ maxLength: 253, description: 'The name of the Node.' }),
+  reason: Type.String({ maxLength: 1024, description: 'Why it is not a plain member, as one word.' }),
+  message: Type.String({ maxLength: MAX_MESSAGE_LENGTH, description: 'The same in full.' }),
+});
+
+export const status = Type.Object(
+  {
+    observedGeneration: Type.Integer({
+      format: 'int64',
+      default: -1,
+      description:
+        'The generation that this status describes. It is -1 until the controller has looked, so Flux and Helm wait for that.',
+    }),
+    conditions: Type.Optional(
+      Type.Array(condition, {
+        ...keyedBy('type'),
+        description: '`Ready`, and while that is false, either `Reconciling` or `Stalled`.',
+      }),
+    ),
+    membersSummary: Type.Optional(
+      Type.String({ description: 'Confirmed over wanted members, summed over the pools, such as `3/3`.' }),
+    ),
+    pools: Type.Optional(Type.Array(poolStatus, { ...keyedBy('id'), description: 'Counts for each pool.' })),
+    nodes: Type.Optional(
+      Type.Array(nodeStatus, {
+        maxItems: MAX_STATUS_NODES,
+        ...keyedBy('name'),
+        description: 'Selected or held nodes that are not plain members.',
+      }),
+    ),
+    nodesOmitted: Type.Optional(count('How many more such nodes did not fit in `nodes`.')),
+  },
+  { default: { observedGeneration: -1 }, description: 'What the controller last saw. Only the controller writes it.' },
+);
