@@ -1,0 +1,266 @@
+import http from 'node:http';
+import https from 'node:https';
+import { text } from 'node:stream/consumers';
+import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { loadKubeConfig } from './kubeconfig.ts';
+
+const TIMEOUT_MS = 30_000;
+/** About 3 MB of Nodes. */
+const PAGE_SIZE = 250;
+
+const PATCH_TYPES = {
+  merge: 'application/merge-patch+json',
+  strategic: 'application/strategic-merge-patch+json',
+  json: 'application/json-patch+json',
+  apply: 'application/apply-patch+yaml',
+} as const;
+
+export interface StatusDetails {
+  readonly name?: string;
+  readonly group?: string;
+  readonly kind?: string;
+  readonly retryAfterSeconds?: number;
+  readonly causes?: readonly { readonly reason?: string; readonly message?: string; readonly field?: string }[];
+}
+
+/** The API server's description of a failure. */
+export interface Status {
+  readonly code?: number;
+  readonly reason?: string;
+  readonly message?: string;
+  readonly details?: StatusDetails;
+}
+
+export class KubeError extends Error {
+  override readonly name = 'KubeError';
+  /** The HTTP status, or 0 when no complete answer came. */
+  readonly status: number;
+  readonly reason: string;
+  readonly details: StatusDetails | undefined;
+
+  constructor({ code = 0, reason = 'Unknown', message = reason, details }: Status) {
+    super(message);
+    this.status = code;
+    this.reason = reason;
+    this.details = details;
+  }
+}
+
+export interface CallOptions {
+  readonly signal?: AbortSignal;
+  readonly timeoutMs?: number;
+}
+
+export interface PatchOptions extends CallOptions {
+  readonly type: keyof typeof PATCH_TYPES;
+  readonly fieldManager?: string;
+  readonly force?: boolean;
+}
+
+export interface DeleteOptions extends CallOptions {
+  readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
+  readonly propagationPolicy?: 'Orphan' | 'Background' | 'Foreground';
+  readonly gracePeriodSeconds?: number;
+}
+
+export interface ListOptions extends CallOptions {
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+  readonly pageSize?: number;
+}
+
+export interface Page<T> {
+  readonly items: readonly T[];
+  readonly resourceVersion: string;
+}
+
+type Query = Readonly<Record<string, string | number | boolean | undefined>>;
+
+interface Call extends CallOptions {
+  readonly method: string;
+  readonly path: string;
+  readonly query?: Query;
+  readonly body?: unknown;
+  readonly contentType?: string;
+}
+
+interface List<T> {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
+  readonly items: readonly T[] | null;
+}
+
+/** Plain JSON calls to the API server. Every failure is a `KubeError`. */
+export class KubeClient {
+  readonly server: string;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #transport: typeof http | typeof https;
+  readonly #agent: http.Agent;
+  #config: KubeConfig;
+
+  static fromEnvironment(env: NodeJS.ProcessEnv = process.env): KubeClient {
+    return new KubeClient(env);
+  }
+
+  private constructor(env: NodeJS.ProcessEnv) {
+    this.#env = env;
+    this.#config = loadKubeConfig(env);
+    this.server = serverOf(this.#config);
+    this.#transport = this.server.startsWith('http:') ? http : https;
+    // Idle connections are dropped before the API server or a load balancer would drop them.
+    this.#agent = new this.#transport.Agent({ keepAlive: true, timeout: 30_000 });
+  }
+
+  get<T>(path: string, options?: CallOptions): Promise<T> {
+    return this.#json({ ...options, method: 'GET', path });
+  }
+
+  /** Like `get`, but undefined when there is no such object. */
+  async find<T>(path: string, options?: CallOptions): Promise<T | undefined> {
+    try {
+      return await this.get<T>(path, options);
+    } catch (error) {
+      if (error instanceof KubeError && error.status === 404) return undefined;
+      throw error;
+    }
+  }
+
+  create<T = unknown>(path: string, body: unknown, options?: CallOptions): Promise<T> {
+    return this.#json({ ...options, method: 'POST', path, body });
+  }
+
+  replace<T = unknown>(path: string, body: unknown, options?: CallOptions): Promise<T> {
+    return this.#json({ ...options, method: 'PUT', path, body });
+  }
+
+  async delete(path: string, { signal, timeoutMs, ...body }: DeleteOptions = {}): Promise<void> {
+    await this.#json({ signal, timeoutMs, method: 'DELETE', path, body });
+  }
+
+  patch<T = unknown>(path: string, body: unknown, { type, fieldManager, force, ...rest }: PatchOptions): Promise<T> {
+    const query = { fieldManager, force: force || undefined };
+    return this.#json({ ...rest, method: 'PATCH', path, query, body, contentType: PATCH_TYPES[type] });
+  }
+
+  /** The pages of one consistent list. */
+  async *list<T>(path: string, options: ListOptions = {}): AsyncGenerator<Page<T>> {
+    const { labelSelector, fieldSelector, pageSize = PAGE_SIZE, signal, timeoutMs } = options;
+    let next: string | undefined;
+    do {
+      const query = { labelSelector, fieldSelector, limit: pageSize, continue: next };
+      const list = await this.#json<List<T>>({ method: 'GET', path, query, signal, timeoutMs });
+      next = list.metadata.continue;
+      // Built-in objects come without their type in a list, and with it everywhere else.
+      const type = { apiVersion: list.apiVersion, kind: list.kind.replace(/List$/, '') };
+      const items = (list.items ?? []).map((item) => ({ ...type, ...item }));
+      yield { items, resourceVersion: list.metadata.resourceVersion };
+    } while (next);
+  }
+
+  /** Reads a response of one JSON value a line, until it ends. What `onValue` throws ends it too. */
+  stream<T>(
+    path: string,
+    options: CallOptions & { readonly query: Query; onOpen(): void; onValue(value: T): void },
+  ): Promise<void> {
+    return this.#call({ ...options, method: 'GET', path }, async (response) => {
+      options.onOpen();
+      let partial = '';
+      for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+        const lines = chunk.split('\n');
+        lines[0] = partial + lines[0];
+        partial = lines.pop() ?? '';
+        for (const line of lines) if (line) options.onValue(JSON.parse(line) as T);
+      }
+    });
+  }
+
+  #json<T>(call: Call): Promise<T> {
+    return this.#call(call, async (response) => JSON.parse(await text(response)) as T);
+  }
+
+  async #call<T>(call: Call, read: (response: http.IncomingMessage) => Promise<T>): Promise<T> {
+    const { timeoutMs = TIMEOUT_MS } = call;
+    const deadline = new AbortController();
+    const cancel = (): void => deadline.abort(new Error('the call was cancelled'));
+    const timer = setTimeout(() => deadline.abort(new Error(`timed out after ${timeoutMs} ms`)), timeoutMs);
+    if (call.signal?.aborted) cancel();
+    call.signal?.addEventListener('abort', cancel);
+    try {
+      let response = await this.#send(call, deadline.signal);
+      if (response.statusCode === 401 && this.#reloadCredentials()) {
+        await text(response);
+        response = await this.#send(call, deadline.signal);
+      }
+      const code = response.statusCode ?? 0;
+      if (code >= 300) throw refusal(code, await text(response));
+      return await read(response);
+    } catch (error) {
+      if (error instanceof KubeError) throw error;
+      const cause = describe(deadline.signal.aborted ? deadline.signal.reason : error);
+      throw new KubeError({ reason: 'Unreachable', message: `Cannot reach Kubernetes at ${this.server}: ${cause}` });
+    } finally {
+      clearTimeout(timer);
+      call.signal?.removeEventListener('abort', cancel);
+    }
+  }
+
+  async #send(call: Call, signal: AbortSignal): Promise<http.IncomingMessage> {
+    signal.throwIfAborted();
+    const url = new URL(this.server + call.path);
+    for (const [name, value] of Object.entries(call.query ?? {})) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    const body = call.body === undefined ? undefined : JSON.stringify(call.body);
+    const headers: Record<string, string> = { Accept: 'application/json', 'User-Agent': 'poolbinder' };
+    if (body !== undefined) {
+      headers['Content-Type'] = call.contentType ?? 'application/json';
+      headers['Content-Length'] = String(Buffer.byteLength(body));
+    }
+    const options: https.RequestOptions = { method: call.method, headers, signal };
+    // A credential plugin may hang, so the deadline covers it too.
+    await new Promise<void>((resolve, reject) => {
+      signal.addEventListener('abort', () => reject(signal.reason));
+      this.#config.applyToHTTPSOptions(options).then(resolve, reject);
+    });
+    // A token file often ends in a newline, which no header may hold.
+    if (headers.Authorization) headers.Authorization = headers.Authorization.trim();
+    // The library's agent opens a connection for every request; it is needed only for a proxy.
+    if (!this.#config.getCurrentCluster()?.proxyUrl) options.agent = this.#agent;
+    return new Promise((resolve, reject) => {
+      this.#transport.request(url, options, resolve).on('error', reject).end(body);
+    });
+  }
+
+  /** Picks up a rotated token, but never another cluster: the current context may have been switched. */
+  #reloadCredentials(): boolean {
+    try {
+      const config = loadKubeConfig(this.#env);
+      if (serverOf(config) !== this.server) return false;
+      this.#config = config;
+      return true;
+    } catch {
+      return false;
+    }
+  }
+}
+
+function serverOf(config: KubeConfig): string {
+  return (config.getCurrentCluster()?.server ?? '').replace(/\/+$/, '');
+}
+
+function refusal(code: number, body: string): KubeError {
+  try {
+    const status = JSON.parse(body) as Status;
+    if (status.message) return new KubeError({ ...status, code });
+  } catch {
+    // Proxies, and the API server for an unknown path, answer in plain text.
+  }
+  const reason = http.STATUS_CODES[code]?.replaceAll(' ', '');
+  return new KubeError({ code, reason, message: `HTTP ${code}: ${body.replace(/\s+/g, ' ').trim().slice(0, 200)}` });
+}
+
+function describe(error: unknown): string {
+  if (error instanceof AggregateError) return error.errors.map(describe).join(', ');
+  return (error instanceof Error ? error.message : String(error)).replace(/\s+/g, ' ').trim();
+}

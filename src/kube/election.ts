@@ -1,0 +1,232 @@
+import type { Log } from '../telemetry/log.ts';
+import { KubeError, type CallOptions, type KubeClient } from './client.ts';
+import { pause } from './pause.ts';
+
+export interface Term {
+  /** Greater than that of every earlier term in this cluster. */
+  readonly epoch: number;
+  /** Aborted when leadership is lost, or the election is told to stop. */
+  readonly signal: AbortSignal;
+  /** For how long nobody else can lead. Once 0, always 0. */
+  remainingMs(): number;
+}
+
+export interface ElectionTimings {
+  /** How long others wait on a Lease that is not renewed. */
+  readonly leaseMs: number;
+  /** How long the holder trusts a renewal, from when it was sent. */
+  readonly certainMs: number;
+  readonly retryMs: number;
+}
+
+export interface ElectionOptions {
+  readonly client: KubeClient;
+  readonly namespace: string;
+  readonly name: string;
+  readonly identity: string;
+  readonly log: Log;
+  readonly timings?: Partial<ElectionTimings>;
+}
+
+interface Lease {
+  readonly metadata: { readonly name: string; readonly resourceVersion?: string };
+  readonly spec?: {
+    readonly holderIdentity?: string;
+    readonly leaseDurationSeconds?: number;
+    readonly acquireTime?: string;
+    readonly renewTime?: string;
+    readonly leaseTransitions?: number;
+  };
+}
+
+interface Tenure {
+  lease: Lease;
+  certainUntil: number;
+}
+
+const TIMINGS: ElectionTimings = { leaseMs: 15_000, certainMs: 10_000, retryMs: 2_000 };
+
+/** Leader election by a Lease. Only this process's monotonic clock is read; the times in the Lease are mere tokens. */
+export class Election {
+  readonly #options: ElectionOptions;
+  readonly #timings: ElectionTimings;
+  readonly #collection: string;
+  readonly #path: string;
+  readonly #log: Log;
+  /** The `acquireTime` of our latest claim. It tells our Lease from that of another process of the same name. */
+  #claim: string | undefined;
+  /** The last renewal seen from another holder, and when it runs out. */
+  #rival: { readonly renewal: string; readonly until: number } | undefined;
+
+  constructor(options: ElectionOptions) {
+    this.#options = options;
+    this.#timings = { ...TIMINGS, ...options.timings };
+    this.#collection = `/apis/coordination.k8s.io/v1/namespaces/${options.namespace}/leases`;
+    this.#path = `${this.#collection}/${options.name}`;
+    this.#log = options.log.child({ lease: `${options.namespace}/${options.name}`, identity: options.identity });
+  }
+
+  /**
+   * Calls `lead` once a term, never two at a time, until `signal` is aborted.
+   * If `lead` returns or throws while its term lasts, the Lease is released and `run` ends the same way.
+   */
+  async run(signal: AbortSignal, lead: (term: Term) => Promise<void>): Promise<void> {
+    let answered = false;
+    while (!signal.aborted) {
+      let tenure: Tenure | undefined;
+      try {
+        tenure = await this.#acquire(signal);
+        answered = true;
+      } catch (error) {
+        if (signal.aborted) return;
+        // At the start these are mistakes of set-up. Later they are outages to sit through.
+        if (!answered && hasStatus(error, 403, 404)) throw error;
+        if (!hasStatus(error, 409)) this.#log.warn({ cause: String(error) }, 'Cannot take part in the election');
+      }
+      if (tenure && (await this.#serve(tenure, signal, lead)) === 'finished') return;
+      const untilFree = (this.#rival?.until ?? 0) - performance.now();
+      await pause(untilFree > 0 ? Math.min(untilFree + 1, this.#timings.retryMs) : this.#timings.retryMs, signal);
+    }
+  }
+
+  async #acquire(signal: AbortSignal): Promise<Tenure | undefined> {
+    const { client, name, identity } = this.#options;
+    const found = await client.find<Lease>(this.#path, this.#limits(signal));
+    if (this.#isTaken(found)) return undefined;
+
+    this.#claim = microTime();
+    const spec = {
+      holderIdentity: identity,
+      leaseDurationSeconds: Math.ceil(this.#timings.leaseMs / 1000),
+      acquireTime: this.#claim,
+      renewTime: this.#claim,
+      leaseTransitions: (found?.spec?.leaseTransitions ?? -1) + 1,
+    };
+    const body = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata: found?.metadata ?? { name }, spec };
+    const certainUntil = performance.now() + this.#timings.certainMs;
+    // Not cancelled by a stop: a claim that may have landed has to be known, to be released.
+    const lease = found
+      ? await client.replace<Lease>(this.#path, body, this.#limits())
+      : await client.create<Lease>(this.#collection, body, this.#limits());
+    return { lease, certainUntil };
+  }
+
+  #isTaken(lease: Lease | undefined): boolean {
+    const now = performance.now();
+    // The holder of a deleted Lease may not know yet, so its time still has to run out.
+    if (!lease) return now < (this.#rival?.until ?? 0);
+    const { holderIdentity, renewTime, leaseDurationSeconds } = lease.spec ?? {};
+    if (!holderIdentity || this.#isOurs(lease)) {
+      this.#rival = undefined;
+      return false;
+    }
+    const renewal = `${holderIdentity} ${renewTime}`;
+    if (this.#rival?.renewal !== renewal) {
+      if (!this.#rival) this.#log.info({ leader: holderIdentity }, 'Standing by');
+      const durationMs = leaseDurationSeconds ? leaseDurationSeconds * 1000 : this.#timings.leaseMs;
+      this.#rival = { renewal, until: now + durationMs };
+    }
+    return now < this.#rival.until;
+  }
+
+  #isOurs({ spec }: Lease): boolean {
+    return spec?.holderIdentity === this.#options.identity && spec.acquireTime === this.#claim;
+  }
+
+  async #serve(tenure: Tenure, stop: AbortSignal, lead: (term: Term) => Promise<void>): Promise<'finished' | 'lost'> {
+    const over = new AbortController();
+    const term: Term = {
+      // The store's revision only grows, whereas any counter in the Lease would go with the Lease.
+      epoch: Number(tenure.lease.metadata.resourceVersion),
+      signal: AbortSignal.any([stop, over.signal]),
+      remainingMs: () => (over.signal.aborted ? 0 : Math.max(0, tenure.certainUntil - performance.now())),
+    };
+    this.#rival = undefined;
+    this.#log.info({ epoch: term.epoch }, 'Leading');
+    const renewing = this.#keep(tenure, term, over.signal).finally(() => over.abort());
+    let lost = true;
+    try {
+      if (!stop.aborted && term.remainingMs() > 0) await lead(term);
+    } catch (err) {
+      if (!stop.aborted && term.remainingMs() > 0) throw err;
+      const level = err instanceof Error && err.name === 'AbortError' ? 'debug' : 'warn';
+      this.#log[level]({ err }, 'The leader failed as its term ended');
+    } finally {
+      lost = term.remainingMs() === 0;
+      over.abort();
+      await renewing;
+      if (!lost) await this.#release();
+    }
+    if (lost) this.#log.warn({ epoch: term.epoch }, 'Lost the lead');
+    return lost ? 'lost' : 'finished';
+  }
+
+  /** Renews until the term is over. No wait in here outlasts the term, so returning is what ends it. */
+  async #keep(tenure: Tenure, term: Term, over: AbortSignal): Promise<void> {
+    let doubtful = false;
+    for (;;) {
+      await pause(Math.min(this.#timings.retryMs, term.remainingMs()), over);
+      if (term.remainingMs() === 0) return;
+      const limits = (): CallOptions => this.#limits(over, term.remainingMs());
+      try {
+        // A renewal whose answer was lost may have landed, and moved the version on.
+        const current = doubtful ? await this.#options.client.find<Lease>(this.#path, limits()) : tenure.lease;
+        if (!current || !this.#isOurs(current)) return;
+        const sent = performance.now();
+        const lease = await this.#update(current, { renewTime: microTime() }, limits());
+        if (term.remainingMs() === 0) return;
+        tenure.lease = lease;
+        tenure.certainUntil = sent + this.#timings.certainMs;
+        doubtful = false;
+      } catch (error) {
+        if (over.aborted) return;
+        this.#log.warn({ cause: String(error) }, 'Cannot renew the Lease');
+        doubtful = true;
+        if (hasStatus(error, 404, 409) && (await this.#isGone(limits()))) return;
+      }
+    }
+  }
+
+  /** After a conflict: an edit of the Lease's labels is harmless, a new holder or a deletion is not. */
+  async #isGone(limits: CallOptions): Promise<boolean> {
+    try {
+      const lease = await this.#options.client.find<Lease>(this.#path, limits);
+      return !lease || !this.#isOurs(lease);
+    } catch {
+      return true;
+    }
+  }
+
+  async #release(): Promise<void> {
+    // A cancelled renewal may still land between the read and the write.
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const lease = await this.#options.client.find<Lease>(this.#path, this.#limits());
+        if (!lease || !this.#isOurs(lease)) return;
+        await this.#update(lease, { holderIdentity: undefined }, this.#limits());
+        return this.#log.info('Released the Lease');
+      } catch (error) {
+        if (attempt < 3 && hasStatus(error, 409)) continue;
+        return this.#log.warn({ cause: String(error) }, 'Cannot release the Lease; it will expire');
+      }
+    }
+  }
+
+  #update(lease: Lease, change: Lease['spec'], limits: CallOptions): Promise<Lease> {
+    return this.#options.client.replace<Lease>(this.#path, { ...lease, spec: { ...lease.spec, ...change } }, limits);
+  }
+
+  /** Short enough that one hung request leaves time for another. */
+  #limits(signal?: AbortSignal, withinMs = Infinity): CallOptions {
+    return { signal, timeoutMs: Math.ceil(Math.min(this.#timings.certainMs / 2, withinMs)) };
+  }
+}
+
+function hasStatus(error: unknown, ...statuses: readonly number[]): boolean {
+  return error instanceof KubeError && statuses.includes(error.status);
+}
+
+/** The API server insists on six decimals. */
+function microTime(): string {
+  return new Date().toISOString().replace('Z', '000Z');
+}

@@ -1,0 +1,70 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { parse } from 'yaml';
+
+const POD_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
+
+interface Users {
+  readonly users?: readonly { readonly name: string; readonly user?: { readonly tokenFile?: string } }[];
+}
+
+/** The cluster of KUBECONFIG, else of ~/.kube/config, else of the pod. The library's own search ends at localhost. */
+export function loadKubeConfig(env: NodeJS.ProcessEnv): KubeConfig {
+  if (env.KUBECONFIG) {
+    const files = env.KUBECONFIG.split(delimiter).filter((file) => existsSync(file));
+    if (files.length > 0) return merge(files);
+    throw new Error(`KUBECONFIG names ${env.KUBECONFIG}, which does not exist: set it to a kubeconfig file.`);
+  }
+  const home = join(env.HOME ?? homedir(), '.kube', 'config');
+  if (existsSync(home)) return merge([home]);
+  if (!env.KUBERNETES_SERVICE_HOST) {
+    throw new Error('No Kubernetes cluster is configured: set KUBECONFIG, create ~/.kube/config, or run in a pod.');
+  }
+  if (!existsSync(POD_TOKEN)) {
+    throw new Error('This pod has no ServiceAccount token: set automountServiceAccountToken to true.');
+  }
+  const config = new KubeConfig();
+  config.loadFromCluster();
+  return config;
+}
+
+/** As in kubectl, the first file to define a name wins. The library refuses duplicates. */
+function merge(files: readonly string[]): KubeConfig {
+  const parts = files.map(read);
+  const config = new KubeConfig();
+  config.loadFromOptions({
+    clusters: parts.flatMap((part) => part.clusters),
+    users: parts.flatMap((part) => part.users),
+    contexts: parts.flatMap((part) => part.contexts),
+    currentContext: parts.find((part) => part.currentContext)?.currentContext ?? '',
+  });
+  if (!URL.canParse(config.getCurrentCluster()?.server ?? '')) {
+    throw new Error(
+      `The current context of ${files.join(', ')} names no server URL: choose one with "kubectl config use-context".`,
+    );
+  }
+  return config;
+}
+
+function read(file: string): KubeConfig {
+  const config = new KubeConfig();
+  try {
+    const document = parse(readFileSync(file, 'utf8'), { logLevel: 'error' }) as Users | null;
+    if (document === null) return config;
+    config.loadFromFile(file);
+    // The library ignores `tokenFile` in a kubeconfig, but has a provider that rereads such a file.
+    config.users = config.users.map((user) => {
+      const path = document.users?.find(({ name }) => name === user.name)?.user?.tokenFile;
+      if (!path) return user;
+      const tokenFile = resolve(dirname(file), path);
+      return { ...user, token: undefined, authProvider: { name: 'tokenFile', config: { tokenFile } } };
+    });
+    return config;
+  } catch (error) {
+    // Further lines of a parser's message quote the file, which holds secrets.
+    const [cause] = (error instanceof Error ? error.message : String(error)).split('\n');
+    throw new Error(`Cannot read the kubeconfig ${file} (${cause}): repair it, or set KUBECONFIG to another.`);
+  }
+}

@@ -1,0 +1,224 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Log } from '../telemetry/log.ts';
+import { KubeError, type KubeClient, type Status } from './client.ts';
+import { pause } from './pause.ts';
+
+export interface Collection<Raw, T> {
+  readonly client: KubeClient;
+  readonly path: string;
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+  readonly pageSize?: number;
+  /** Reduces an object to what is worth keeping. */
+  readonly trim: (raw: Raw) => T;
+}
+
+export interface WatchTimings {
+  /** The server is asked to end each watch after this long. Resuming is cheap. */
+  readonly watchSeconds: number;
+  /** A watch that outlasts its end by this much is on a dead connection. */
+  readonly graceMs: number;
+  readonly minBackoffMs: number;
+  readonly maxBackoffMs: number;
+}
+
+export interface WatchOptions<Raw, T> extends Collection<Raw, T> {
+  readonly onChange: (before: T | undefined, after: T | undefined) => void;
+  /** Called after each complete list, and when a broken watch works again. */
+  readonly onSynced?: () => void;
+  readonly log: Log;
+  readonly timings?: Partial<WatchTimings>;
+}
+
+interface Stored {
+  readonly metadata: { readonly name: string; readonly namespace?: string; readonly resourceVersion: string };
+}
+
+type WatchEvent<Raw> =
+  | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; readonly object: Raw & Stored }
+  | { readonly type: 'ERROR'; readonly object: Status };
+
+const TIMINGS: WatchTimings = { watchSeconds: 45, graceMs: 15_000, minBackoffMs: 200, maxBackoffMs: 5_000 };
+
+/** Failures that say nothing about our place in the history, so the watch resumes without a new list. */
+const RESUMABLE = new Set([0, 401, 403, 429, 502, 503]);
+
+/** A trimmed copy of a collection, kept current through any failure of the API server. */
+export class Watch<Raw, T> {
+  readonly #options: WatchOptions<Raw, T>;
+  readonly #timings: WatchTimings;
+  readonly #items = new Map<string, T>();
+  #running: AbortController | undefined;
+  #resourceVersion: string | undefined;
+  #synced = false;
+  #error: KubeError | undefined;
+
+  constructor(options: WatchOptions<Raw, T>) {
+    this.#options = options;
+    this.#timings = { ...TIMINGS, ...options.timings };
+  }
+
+  /** By name, or by namespace/name. Never a partial list. */
+  get items(): ReadonlyMap<string, T> {
+    return this.#items;
+  }
+
+  /** Whether a complete list has been seen. */
+  get synced(): boolean {
+    return this.#synced;
+  }
+
+  /** The latest failure, while the watch is broken. */
+  get error(): KubeError | undefined {
+    return this.#error;
+  }
+
+  start(): void {
+    if (this.#running) return;
+    this.#running = new AbortController();
+    void this.#run(this.#running.signal);
+  }
+
+  /** No callback is called after this. */
+  stop(): void {
+    this.#running?.abort();
+    this.#running = undefined;
+  }
+
+  async #run(signal: AbortSignal): Promise<void> {
+    const { minBackoffMs, maxBackoffMs } = this.#timings;
+    let backoffMs = minBackoffMs;
+    while (!signal.aborted) {
+      let began: number | undefined;
+      try {
+        if (this.#resourceVersion === undefined) await this.#list(signal);
+        began = performance.now();
+        await this.#follow(signal);
+      } catch (error) {
+        if (!signal.aborted) this.#fail(error);
+      }
+      // Only a watch that lasted resets the backoff: one that opens and ends at once must not spin.
+      const lasted = began !== undefined && performance.now() - began > maxBackoffMs;
+      backoffMs = lasted ? minBackoffMs : Math.min(2 * backoffMs, maxBackoffMs);
+      await pause(backoffMs * (0.5 + Math.random() / 2), signal);
+    }
+  }
+
+  async #list(signal: AbortSignal): Promise<void> {
+    const { client, path, labelSelector, fieldSelector, pageSize } = this.#options;
+    const listed = new Map<string, T | undefined>();
+    let resourceVersion: string | undefined;
+    for await (const page of client.list<Raw & Stored>(path, { labelSelector, fieldSelector, pageSize, signal })) {
+      for (const raw of page.items) listed.set(keyOf(raw), this.#trim(raw));
+      resourceVersion = page.resourceVersion;
+    }
+    signal.throwIfAborted();
+
+    for (const key of this.#items.keys()) if (!listed.has(key)) listed.set(key, undefined);
+    const changes = [...listed].map(([key, after]) => [this.#store(key, after), after] as const);
+    this.#resourceVersion = resourceVersion;
+    this.#synced = true;
+    this.#recover();
+    for (const [before, after] of changes) this.#announce(before, after, signal);
+    this.#notify(signal, () => this.#options.onSynced?.());
+  }
+
+  #follow(signal: AbortSignal): Promise<void> {
+    const { client, path, labelSelector, fieldSelector } = this.#options;
+    const { watchSeconds, graceMs } = this.#timings;
+    return client.stream<WatchEvent<Raw>>(path, {
+      query: {
+        watch: true,
+        allowWatchBookmarks: true,
+        resourceVersion: this.#resourceVersion,
+        timeoutSeconds: watchSeconds,
+        labelSelector,
+        fieldSelector,
+      },
+      signal,
+      timeoutMs: watchSeconds * 1000 + graceMs,
+      onOpen: () => {
+        if (this.#recover()) this.#notify(signal, () => this.#options.onSynced?.());
+      },
+      onValue: (event) => this.#apply(event, signal),
+    });
+  }
+
+  #apply(event: WatchEvent<Raw>, signal: AbortSignal): void {
+    signal.throwIfAborted();
+    if (event.type === 'ERROR') throw new KubeError({ code: 500, ...event.object });
+    this.#resourceVersion = event.object.metadata.resourceVersion;
+    if (event.type === 'BOOKMARK') return;
+    const after = event.type === 'DELETED' ? undefined : this.#trim(event.object);
+    this.#announce(this.#store(keyOf(event.object), after), after, signal);
+  }
+
+  /** The value already held, if the new one is equal to it or cannot be made: a bad object is not a deleted one. */
+  #trim(raw: Raw & Stored): T | undefined {
+    const { trim, log, path } = this.#options;
+    const held = this.#items.get(keyOf(raw));
+    try {
+      const trimmed = trim(raw);
+      return isDeepStrictEqual(held, trimmed) ? held : trimmed;
+    } catch (err) {
+      log.error({ err, path, key: keyOf(raw) }, 'Cannot read a watched object');
+      return held;
+    }
+  }
+
+  /** Returns the value replaced. */
+  #store(key: string, value: T | undefined): T | undefined {
+    const before = this.#items.get(key);
+    if (value === undefined) this.#items.delete(key);
+    else this.#items.set(key, value);
+    return before;
+  }
+
+  #announce(before: T | undefined, after: T | undefined, signal: AbortSignal): void {
+    if (before !== after) this.#notify(signal, () => this.#options.onChange(before, after));
+  }
+
+  #notify(signal: AbortSignal, callback: () => void): void {
+    try {
+      if (!signal.aborted) callback();
+    } catch (err) {
+      this.#options.log.error({ err, path: this.#options.path }, 'A watch callback failed');
+    }
+  }
+
+  #fail(cause: unknown): void {
+    const { log, path } = this.#options;
+    const error = cause instanceof KubeError ? cause : new KubeError({ reason: 'BadAnswer', message: String(cause) });
+    if (!RESUMABLE.has(error.status)) this.#resourceVersion = undefined;
+    // Expired history is routine, and the list that follows mends it.
+    if (error.status === 410) return log.debug({ path }, 'A watch expired; listing again');
+    const level = this.#error?.status === error.status ? 'debug' : 'warn';
+    log[level]({ path, status: error.status, cause: error.message }, 'A watch failed; retrying');
+    this.#error = error;
+  }
+
+  /** Returns whether the watch was broken. */
+  #recover(): boolean {
+    if (!this.#error) return false;
+    this.#error = undefined;
+    this.#options.log.info({ path: this.#options.path }, 'A watch works again');
+    return true;
+  }
+}
+
+/** Reads a collection once. `onPage` sees each page before it is trimmed. */
+export async function listAll<Raw, T>(
+  options: Collection<Raw, T> & { readonly onPage?: (page: readonly Raw[]) => void },
+): Promise<T[]> {
+  const { client, path, labelSelector, fieldSelector, pageSize, trim, onPage } = options;
+  const all: T[] = [];
+  for await (const { items } of client.list<Raw>(path, { labelSelector, fieldSelector, pageSize })) {
+    onPage?.(items);
+    for (const raw of items) all.push(trim(raw));
+  }
+  return all;
+}
+
+function keyOf({ metadata }: Stored): string {
+  return metadata.namespace ? `${metadata.namespace}/${metadata.name}` : metadata.name;
+}
