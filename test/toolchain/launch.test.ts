@@ -1,0 +1,52 @@
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { run, tempDir } from '../sandbox/process.ts';
+import { programsFor, serves } from './programs.js';
+import { packagesAreCurrent } from './setup.js';
+
+/** A clone that holds only the launcher, with the given packages locked and installed. */
+function clone(locked: object = {}, installed: object = {}): string {
+  const root = tempDir('clone');
+  cpSync(import.meta.dirname, join(root, 'test/toolchain'), { recursive: true });
+  mkdirSync(join(root, 'node_modules'));
+  writeFileSync(join(root, 'package.json'), '{"type": "module"}');
+  writeFileSync(join(root, 'package-lock.json'), JSON.stringify({ packages: { '': {}, ...locked } }));
+  writeFileSync(join(root, 'node_modules/.package-lock.json'), JSON.stringify({ packages: installed }));
+  return root;
+}
+
+test('with no programs and no installer, the launcher says what to install', async () => {
+  const env = { PATH: tempDir(), KUBEBUILDER_ASSETS: undefined, MAMBA_EXE: undefined, CONDA_EXE: undefined };
+  const launcher = join(clone(), 'test/toolchain/launch.js');
+  const { code, stderr } = await run(process.execPath, [launcher, 'demo'], { env, allowFailure: true });
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/^Missing: node 24.0 or later, kube-apiserver .*\n.*install micromamba, mamba or conda.*\n$/);
+});
+
+test('a script gets its arguments, and its exit code comes back', async () => {
+  const root = clone();
+  mkdirSync(join(root, 'test/demo'));
+  writeFileSync(join(root, 'test/demo/demo.ts'), 'console.log(process.argv.slice(2).join("|")); process.exitCode = 3;');
+  const args = [join(root, 'test/toolchain/launch.js'), 'demo', '--stay', 'a b'];
+  expect(await run(process.execPath, args, { allowFailure: true })).toMatchObject({ stdout: '--stay|a b\n', code: 3 });
+});
+
+test('packages are stale when one is missing or of another version, unless it is optional', () => {
+  const locked = { a: { version: '1' }, b: { version: '1', optional: true } };
+  expect(packagesAreCurrent(clone(locked, { a: { version: '1' } }))).toBe(true);
+  expect(packagesAreCurrent(clone(locked, { a: { version: '2' } }))).toBe(false);
+  expect(packagesAreCurrent(clone(locked, {}))).toBe(false);
+});
+
+test.each([
+  ['node', 'v20.20.2', false],
+  ['node', 'v26.1.0', true],
+  ['kube-apiserver', 'Kubernetes v1.9.0', false],
+  ['openssl', 'LibreSSL 3.3.6', false],
+  ['lua', 'Lua 5.4.6', false],
+  ['lua', 'Lua 5.1.5', true],
+])('%s that prints "%s" serves: %s', (name, printed, verdict) => {
+  const program = programsFor('test').find((candidate) => candidate.name === name)!;
+  expect(serves(program, printed)).toBe(verdict);
+});
