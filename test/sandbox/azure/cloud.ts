@@ -1,0 +1,175 @@
+import { randomUUID } from 'node:crypto';
+import { ArmError, resourceNotFound } from './errors.ts';
+import { groupID, groupOf, keyOf, nameOf } from './ids.ts';
+import { poolKeys, poolReferences } from './interfaces.ts';
+import { Operations } from './operations.ts';
+import type { Settings } from './options.ts';
+import type {
+  Json,
+  LoadBalancerRecord,
+  Machine,
+  MachineRecord,
+  PoolContent,
+  PoolRecord,
+  ScaleSetRecord,
+} from './resources.ts';
+
+export interface Change {
+  /** `request` if an ARM write caused it, `disturbance` if a method of the simulator did. */
+  readonly cause: 'request' | 'disturbance';
+  /** The pools whose members, admin states or scale set models changed. */
+  readonly poolIDs: readonly string[];
+}
+
+const MAX_VIOLATIONS = 1000;
+
+export const newEtag = (): string => `W/"${randomUUID()}"`;
+
+/** Every simulated resource, and the only edits that change membership. Maps are keyed by lower-case id. */
+export class Cloud {
+  readonly settings: Settings;
+  readonly operations: Operations;
+  readonly virtualNetworkID: string;
+  readonly groups = new Set<string>();
+  readonly loadBalancers = new Map<string, LoadBalancerRecord>();
+  readonly pools = new Map<string, PoolRecord>();
+  readonly scaleSets = new Map<string, ScaleSetRecord>();
+  readonly machines = new Map<string, MachineRecord>();
+  readonly machinesByNic = new Map<string, MachineRecord>();
+  readonly machinesByIP = new Map<string, MachineRecord>();
+  readonly freedAddresses: string[] = [];
+  readonly violations: string[] = [];
+  readonly listeners = new Set<(change: Change) => void>();
+  addressesIssued = 0;
+  #touched: Set<string> | undefined;
+
+  constructor(settings: Settings) {
+    this.settings = settings;
+    this.operations = new Operations(settings);
+    const network = groupID(settings.subscription, settings.networkResourceGroup);
+    this.virtualNetworkID = `${network}/providers/Microsoft.Network/virtualNetworks/vnet`;
+    this.groups.add(keyOf(network)).add(keyOf(groupID(settings.subscription, settings.machineResourceGroup)));
+  }
+
+  violation(text: string): void {
+    if (this.violations.length < MAX_VIOLATIONS) this.violations.push(text);
+  }
+
+  /** Runs edits as one step: listeners hear of them together, afterwards. */
+  change<T>(cause: Change['cause'], edit: () => T): T {
+    if (this.#touched) return edit();
+    const touched = (this.#touched = new Set());
+    try {
+      return edit();
+    } finally {
+      this.#touched = undefined;
+      if (touched.size > 0) this.#notify({ cause, poolIDs: [...touched] });
+    }
+  }
+
+  #notify(change: Change): void {
+    for (const listener of this.listeners) {
+      try {
+        listener(change);
+      } catch (error) {
+        this.violation(`onChange listener threw: ${String(error)}`);
+      }
+    }
+  }
+
+  setContent(pool: PoolRecord, content: PoolContent): void {
+    pool.content = content;
+    pool.goal = undefined;
+    pool.loadBalancer.etag = newEtag();
+    this.#touched?.add(pool.id);
+  }
+
+  setInterfaces(machine: MachineRecord, interfaces: readonly Json[]): void {
+    const left = poolKeys(machine.interfaces);
+    machine.interfaces = interfaces;
+    machine.goal = undefined;
+    for (const { poolKey, nic, ipConfiguration } of poolReferences(interfaces)) {
+      const pool = this.pools.get(poolKey);
+      if (!pool) continue;
+      if (!pool.nicMembers.has(machine)) this.#nicMoved(pool);
+      pool.nicMembers.set(machine, `${nicID(machine, nic)}/ipConfigurations/${ipConfiguration}`);
+      left.delete(poolKey);
+    }
+    for (const key of left) {
+      const pool = this.pools.get(key);
+      if (pool?.nicMembers.delete(machine)) this.#nicMoved(pool);
+    }
+  }
+
+  #nicMoved(pool: PoolRecord): void {
+    if (this.settings.unverified.nicChangesLoadBalancerEtag) pool.loadBalancer.etag = newEtag();
+    this.#touched?.add(pool.id);
+  }
+
+  setModel(scaleSet: ScaleSetRecord, interfaces: readonly Json[]): void {
+    const changed = poolKeys(scaleSet.interfaces).symmetricDifference(poolKeys(interfaces));
+    for (const key of changed) this.#touched?.add(this.pools.get(key)?.id ?? key);
+    scaleSet.interfaces = interfaces;
+    scaleSet.goal = undefined;
+    for (const machine of scaleSet.machines) machine.latestModelApplied = false;
+  }
+
+  /** An instance upgrade: the machine's pools become the model's, whatever was written to it. */
+  applyModel(machine: MachineRecord): void {
+    const model = machine.scaleSet?.interfaces;
+    if (!model || !this.machines.has(keyOf(machine.id))) return;
+    machine.operation?.cancel();
+    const named = model.map((nic, index) => ({ ...nic, name: machine.interfaces[index]?.name ?? nic.name }));
+    this.setInterfaces(machine, machine.instanceID === undefined ? named : model);
+    machine.latestModelApplied = true;
+    machine.failed = false;
+    machine.version++;
+  }
+
+  /** Carries a model change to the instances, as far as the upgrade policy does. */
+  rollOut(scaleSet: ScaleSetRecord, cause: Change['cause']): void {
+    if (scaleSet.upgradePolicy === 'Manual') return;
+    const waiting = [...scaleSet.machines].filter((machine) => !machine.protected);
+    if (scaleSet.upgradePolicy === 'Automatic') return waiting.forEach((machine) => this.applyModel(machine));
+    const batchSize = Math.ceil(waiting.length / 5);
+    const nextBatch = (): void => {
+      const batch = waiting.splice(0, batchSize).filter((machine) => !machine.latestModelApplied);
+      this.change(cause, () => batch.forEach((machine) => this.applyModel(machine)));
+      if (waiting.length > 0) this.operations.later(this.settings.operationMs, nextBatch);
+    };
+    this.operations.later(this.settings.operationMs, nextBatch);
+  }
+
+  /** Looks up a top-level resource for a request, with ARM's 404s. */
+  find<T>(resources: ReadonlyMap<string, T>, id: string): T {
+    const found = resources.get(keyOf(id));
+    if (found) return found;
+    this.requireGroup(id);
+    throw resourceNotFound(id);
+  }
+
+  requireGroup(id: string): void {
+    const group = groupOf(id);
+    if (this.groups.has(keyOf(group))) return;
+    throw new ArmError(404, 'ResourceGroupNotFound', `Resource group '${nameOf(group)}' could not be found.`);
+  }
+
+  /** Looks up a pool for a test, where a miss is a mistake in the test. */
+  pool(id: string): PoolRecord {
+    const pool = this.pools.get(keyOf(id));
+    if (!pool) throw new Error(`The simulator has no pool ${id}`);
+    return pool;
+  }
+
+  /** Looks up a machine for a test, where a miss is a mistake in the test. */
+  machine(machine: Pick<Machine, 'id'>): MachineRecord {
+    const record = this.machines.get(keyOf(machine.id));
+    if (!record) throw new Error(`The simulator has no machine ${machine.id}`);
+    return record;
+  }
+}
+
+export function nicID(machine: MachineRecord, nic: string): string {
+  if (machine.instanceID !== undefined) return `${machine.id}/networkInterfaces/${nic}`;
+  return `${groupOf(machine.id)}/providers/Microsoft.Network/networkInterfaces/${nic}`;
+}

@@ -1,0 +1,127 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { requireAction } from './access.ts';
+import { Buckets } from './buckets.ts';
+import { CallLog, type Call } from './calls.ts';
+import type { Cloud } from './cloud.ts';
+import { ArmError, Refusal, type Provider } from './errors.ts';
+import type { Answer } from './exchange.ts';
+import { faultError, Faults, type Fault } from './faults.ts';
+import type { Json } from './resources.ts';
+import { findRoute, type Route } from './routes.ts';
+import { SignIn } from './sign-in.ts';
+
+const NEWEST_API_VERSION: Record<Provider, string> = { Network: '2026-05-01', Compute: '2026-04-01' };
+
+function parseBody(raw: string): Json | undefined {
+  try {
+    const body = JSON.parse(raw);
+    return typeof body === 'object' && body !== null ? body : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function checkApiVersion(url: URL, provider: Provider): void {
+  const version = url.searchParams.get('api-version');
+  if (!version) throw new ArmError(400, 'MissingApiVersionParameter', 'The api-version query parameter is required.');
+  if (!/^\d{4}-\d\d-\d\d$/.test(version) || version > NEWEST_API_VERSION[provider]) {
+    throw new ArmError(400, 'NoRegisteredProviderFound', `Microsoft.${provider} has no API version '${version}'.`);
+  }
+}
+
+function send(response: ServerResponse, requestID: string, { status = 200, headers, body }: Answer): void {
+  const payload = Buffer.from(body ? JSON.stringify(body) : '');
+  response.writeHead(status, {
+    'content-type': 'application/json; charset=utf-8',
+    'content-length': payload.length,
+    'x-ms-request-id': requestID,
+    'x-ms-correlation-request-id': randomUUID(),
+    ...headers,
+  });
+  response.end(payload);
+}
+
+/** The path of a request: log, injected fault, token, buckets, RBAC, then its route. */
+export class Gateway {
+  readonly signIn = new SignIn();
+  readonly faults = new Faults();
+  log = new CallLog();
+  readonly #cloud: Cloud;
+  readonly #buckets: Buckets;
+
+  constructor(cloud: Cloud) {
+    this.#cloud = cloud;
+    this.#buckets = new Buckets(cloud.settings);
+  }
+
+  async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const raw = await text(request);
+    const url = new URL(`https://${request.headers.host}${request.url}`);
+    const requestID = randomUUID();
+    const signedIn = this.signIn.handle(url, raw);
+    if (signedIn) return send(response, requestID, signedIn);
+
+    const method = request.method ?? 'GET';
+    const path = decodeURIComponent(url.pathname);
+    const [operation, route] = findRoute(method, path);
+    const body = raw ? parseBody(raw) : undefined;
+    const call: Call = { at: Date.now(), operation, method, path, requestID, status: 0, ...(body && { body }) };
+    const { log } = this;
+    log.arrived(call, raw.length);
+
+    const hit = this.faults.forRequest(call);
+    const fault = hit?.fault;
+    if (fault?.kind === 'hang') {
+      await Promise.race([hit?.released, new Promise((resolve) => response.once('close', resolve))]);
+      if (response.destroyed) return;
+    }
+    const dropped = fault?.kind === 'reset' && !fault.applied;
+    const answer = dropped ? {} : this.#answer(request, url, call, route, fault);
+    if (fault?.kind === 'reset') return void request.socket.destroy();
+    if (fault?.kind === 'slow') {
+      await new Promise<void>((resolve) => this.#cloud.operations.later(fault.ms ?? 1000, resolve));
+    }
+    log.answered(call, answer.status ?? 200);
+    send(response, requestID, answer);
+  }
+
+  #answer(request: IncomingMessage, url: URL, call: Call, route: Route | undefined, fault: Fault | undefined): Answer {
+    const cloud = this.#cloud;
+    const { method, path } = call;
+    const provider = /\/providers\/Microsoft\.Compute\//i.test(path) ? 'Compute' : 'Network';
+    const unsafe = (what: string): void => cloud.violation(`${method} ${path} ${what}`);
+    const headers: Record<string, string> = {};
+    try {
+      this.signIn.authenticate(request.headers.authorization);
+      if (!route) {
+        if (method !== 'GET') unsafe('is a write that the simulator does not know');
+        throw new ArmError(400, 'InvalidResourceType', `The simulator does not serve ${method} ${path}.`);
+      }
+      const ifMatch = request.headers['if-match'];
+      if (method === 'PUT' && (!ifMatch || ifMatch === '*')) unsafe('has no If-Match');
+      const injected = fault && faultError(fault, provider, path, route.action);
+      if (injected && !(fault.kind === 'server-error' && fault.applied)) throw injected;
+
+      checkApiVersion(url, provider);
+      this.#buckets.charge(provider, route.bucket, method, path, headers);
+      if (call.operation !== 'operation.poll') requireAction(cloud.settings, route.action, path);
+      else if (cloud.settings.unverified.pollNeedsAction) {
+        requireAction(cloud.settings, `Microsoft.${provider}/${route.action}`, path);
+      }
+      if (method !== 'GET' && !call.body) throw new ArmError(400, 'InvalidRequestContent', 'The body is not JSON.');
+      const fate = () => this.faults.forOperation(call);
+      const answer = route.handle(cloud, { id: path, url, ifMatch, body: call.body ?? {}, fate, unsafe });
+      if (injected) throw injected;
+      return { ...answer, headers: { ...headers, ...answer.headers } };
+    } catch (error) {
+      if (!(error instanceof ArmError)) {
+        unsafe(`broke the simulator: ${error instanceof Error ? error.stack : String(error)}`);
+        return { status: 500, body: { error: { code: 'InternalServerError', message: String(error) } } };
+      }
+      const status = error instanceof Refusal ? cloud.settings.unverified.refusalStatus : error.status;
+      return { status, headers: { ...headers, ...error.headers }, body: error.body };
+    }
+  }
+}

@@ -1,0 +1,164 @@
+// Microsoft.Network resources as ARM shows them. JSON.stringify drops the fields left undefined.
+import { nicID, type Cloud } from './cloud.ts';
+import { groupOf, nameOf, withLowerGroup, withUpperGroup } from './ids.ts';
+import { isMain } from './interfaces.ts';
+import {
+  LOCATION,
+  provisioningState,
+  type Json,
+  type LoadBalancerRecord,
+  type MachineRecord,
+  type PoolRecord,
+} from './resources.ts';
+
+const TYPE = 'Microsoft.Network/loadBalancers';
+
+function child(owner: LoadBalancerRecord, id: string, type: string, properties: Json): Json {
+  return {
+    name: nameOf(id),
+    id,
+    etag: owner.etag,
+    properties: { provisioningState: provisioningState(owner), ...properties },
+    type: `${TYPE}/${type}`,
+  };
+}
+
+const ruleID = (pool: PoolRecord, type: string): string => `${pool.loadBalancer.id}/${type}/${nameOf(pool.id)}`;
+
+export function poolJson(cloud: Cloud, pool: PoolRecord): Json {
+  const { properties, addresses } = pool.goal ?? pool.content;
+  const address = (name: string, fields: Json): Json =>
+    child(
+      pool.loadBalancer,
+      `${pool.id}/loadBalancerBackendAddresses/${name}`,
+      'backendAddressPools/loadBalancerBackendAddresses',
+      { ...fields, inboundNatRulesPortMapping: [] },
+    );
+  const asAddresses =
+    properties.syncMode === 'Automatic' && cloud.settings.unverified.automaticPoolShows === 'addresses';
+  // Azure spells one resource group several ways, even within one array.
+  const nics = [...pool.nicMembers].map(([machine, id], index) => ({
+    machine,
+    reference: { id: index % 2 === 0 ? withUpperGroup(id) : withLowerGroup(id) },
+  }));
+  return child(pool.loadBalancer, pool.id, 'backendAddressPools', {
+    ...properties,
+    loadBalancerBackendAddresses: [
+      ...addresses.map((each) => ({ ...each, ...address(each.name, each.properties) })),
+      ...nics.map(({ machine, reference }) =>
+        address(
+          machine.guid,
+          asAddresses ? { ipAddress: machine.view.ipv4 } : { networkInterfaceIPConfiguration: reference },
+        ),
+      ),
+    ],
+    backendIPConfigurations: nics.length > 0 && !asAddresses ? nics.map(({ reference }) => reference) : undefined,
+    loadBalancingRules: pool.backendPort === undefined ? undefined : [{ id: ruleID(pool, 'loadBalancingRules') }],
+    outboundRules: pool.allocatedOutboundPorts === undefined ? undefined : [{ id: ruleID(pool, 'outboundRules') }],
+  });
+}
+
+export function loadBalancerJson(cloud: Cloud, balancer: LoadBalancerRecord): Json {
+  const pools = [...balancer.pools.values()];
+  const publicAddresses = `${groupOf(balancer.id)}/providers/Microsoft.Network/publicIPAddresses`;
+  const frontends = Array.from({ length: balancer.frontendIPs }, (_, index) =>
+    child(balancer, `${balancer.id}/frontendIPConfigurations/frontend-${index}`, 'frontendIPConfigurations', {
+      privateIPAllocationMethod: 'Dynamic',
+      ...(balancer.type === 'public'
+        ? { publicIPAddress: { id: `${publicAddresses}/${nameOf(balancer.id)}-${index}` } }
+        : { privateIPAddress: `10.223.0.${index + 4}`, subnet: { id: `${cloud.virtualNetworkID}/subnets/frontends` } }),
+    }),
+  );
+  const probe = child(balancer, `${balancer.id}/probes/health`, 'probes', {
+    protocol: 'Tcp',
+    port: 10256,
+    intervalInSeconds: 5,
+    probeThreshold: 2,
+  });
+  const inboundRule = (pool: PoolRecord): Json =>
+    child(balancer, ruleID(pool, 'loadBalancingRules'), 'loadBalancingRules', {
+      frontendIPConfiguration: { id: frontends[0]?.id },
+      frontendPort: pool.backendPort,
+      backendPort: pool.backendPort,
+      protocol: 'Tcp',
+      enableFloatingIP: false,
+      disableOutboundSnat: true,
+      backendAddressPool: { id: withUpperGroup(pool.id) },
+      backendAddressPools: [{ id: withUpperGroup(pool.id) }],
+      probe: { id: probe.id },
+    });
+  const outboundRule = (pool: PoolRecord): Json =>
+    child(balancer, ruleID(pool, 'outboundRules'), 'outboundRules', {
+      allocatedOutboundPorts: pool.allocatedOutboundPorts,
+      protocol: 'All',
+      enableTcpReset: true,
+      idleTimeoutInMinutes: 30,
+      backendAddressPool: { id: withUpperGroup(pool.id) },
+      frontendIPConfigurations: frontends.map(({ id }) => ({ id })),
+    });
+  return {
+    name: nameOf(balancer.id),
+    id: balancer.id,
+    etag: balancer.etag,
+    type: TYPE,
+    location: LOCATION,
+    tags: {},
+    properties: {
+      provisioningState: provisioningState(balancer),
+      resourceGuid: balancer.guid,
+      frontendIPConfigurations: frontends,
+      backendAddressPools: pools.map((pool) => poolJson(cloud, pool)),
+      loadBalancingRules: pools.filter((pool) => pool.backendPort !== undefined).map(inboundRule),
+      probes: [probe],
+      inboundNatRules: [],
+      outboundRules: pools.filter((pool) => pool.allocatedOutboundPorts !== undefined).map(outboundRule),
+      inboundNatPools: [],
+    },
+    sku: { name: balancer.sku, tier: 'Regional' },
+  };
+}
+
+export const nicEtag = (machine: MachineRecord): string =>
+  `W/"${machine.version.toString(16).padStart(8, '0')}${machine.guid.slice(8)}"`;
+
+export function nicJson(machine: MachineRecord, index: number): Json {
+  const interfaces = machine.goal ?? machine.interfaces;
+  const nic = interfaces[index] ?? {};
+  const id = nicID(machine, nic.name);
+  const etag = nicEtag(machine);
+  const state = provisioningState(machine);
+  const addressOf = (configuration: Json): string | undefined => {
+    if (!isMain(interfaces, nic, configuration)) return machine.view.ipv4.replace(/^10\./, '100.');
+    return configuration.properties.privateIPAddressVersion === 'IPv6' ? machine.view.ipv6 : machine.view.ipv4;
+  };
+  return {
+    name: nic.name,
+    id,
+    etag,
+    tags: { owner: 'platform' },
+    properties: {
+      provisioningState: state,
+      resourceGuid: machine.guid,
+      ...nic.properties,
+      ipConfigurations: nic.properties.ipConfigurations.map((configuration: Json) => ({
+        name: configuration.name,
+        id: `${id}/ipConfigurations/${configuration.name}`,
+        etag,
+        type: 'Microsoft.Network/networkInterfaces/ipConfigurations',
+        properties: {
+          provisioningState: state,
+          privateIPAddress: addressOf(configuration),
+          privateIPAllocationMethod: 'Dynamic',
+          ...configuration.properties,
+        },
+      })),
+      virtualMachine: { id: withUpperGroup(machine.id) },
+      hostedWorkloads: [],
+      tapConfigurations: [],
+      nicType: 'Standard',
+    },
+    type: 'Microsoft.Network/networkInterfaces',
+    location: LOCATION,
+    kind: 'Regular',
+  };
+}

@@ -1,0 +1,96 @@
+import type { Operation } from './operations.ts';
+
+/** A JSON object off the wire. The simulator keeps whatever it is sent, so the shape is open. */
+export type Json = Record<string, any>;
+
+/** A scale set instance or a VM, as tests see it. */
+export interface Machine {
+  /** The computer name, which is also the name its Node would have. */
+  readonly name: string;
+  readonly id: string;
+  readonly providerID: string;
+  readonly ipv4: string;
+  readonly ipv6: string | undefined;
+}
+
+export type PowerState = 'running' | 'stopping' | 'stopped' | 'deallocating' | 'deallocated';
+
+/** What an operation can run on. */
+export interface Writable {
+  readonly id: string;
+  operation?: Operation;
+  failed?: boolean;
+}
+
+export interface LoadBalancerRecord extends Writable {
+  readonly type: 'public' | 'internal';
+  readonly sku: 'Standard' | 'Basic';
+  readonly frontendIPs: number;
+  readonly guid: string;
+  readonly pools: Map<string, PoolRecord>;
+  etag: string;
+}
+
+/** The writable part of a pool. Never edited in place. */
+export interface PoolContent {
+  readonly properties: Json;
+  readonly addresses: readonly Json[];
+}
+
+export interface PoolRecord {
+  readonly id: string;
+  readonly loadBalancer: LoadBalancerRecord;
+  /** What carries traffic. */
+  content: PoolContent;
+  /** What reads show while a write runs. */
+  goal?: PoolContent;
+  /** Each NIC member, with the id of its IP configuration. */
+  readonly nicMembers: Map<MachineRecord, string>;
+  /** Addresses, and keys of machines and scale sets, that no request may change. */
+  readonly foreign: Set<string>;
+  readonly backendPort?: number;
+  readonly allocatedOutboundPorts?: number;
+}
+
+/** A model or a machine. Interface lists are never edited in place, so instances share their model's. */
+export interface Networked extends Writable {
+  interfaces: readonly Json[];
+  /** What reads show while a write runs. */
+  goal?: readonly Json[];
+  version: number;
+  deleting?: boolean;
+}
+
+export interface MachineRecord extends Networked {
+  readonly view: Machine;
+  readonly guid: string;
+  readonly scaleSet?: ScaleSetRecord;
+  /** Set for instances of a Uniform scale set only. */
+  readonly instanceID?: number;
+  readonly availabilitySet?: string;
+  latestModelApplied: boolean;
+  powerState: PowerState;
+  protected?: boolean;
+}
+
+export interface ScaleSetRecord extends Networked {
+  readonly guid: string;
+  readonly orchestration: 'Uniform' | 'Flexible';
+  readonly upgradePolicy: 'Manual' | 'Automatic' | 'Rolling';
+  readonly extendedLocation?: Json;
+  readonly machines: Set<MachineRecord>;
+  tags: Readonly<Record<string, string>>;
+  nextInstanceID: number;
+}
+
+export const LOCATION = 'westeurope';
+
+export function provisioningState(resource: Writable & { readonly deleting?: boolean }): string {
+  if (resource.deleting) return 'Deleting';
+  if (resource.operation) return 'Updating';
+  return resource.failed ? 'Failed' : 'Succeeded';
+}
+
+export function without(object: Json, keys: readonly string[]): Json {
+  return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
+}

@@ -1,0 +1,114 @@
+import type { BucketName } from './buckets.ts';
+import type { Cloud } from './cloud.ts';
+import { instanceJson, scaleSetJson, virtualMachineJson } from './compute-json.ts';
+import { findInstance, manualUpgrade, putInstance, putScaleSet, wantsInstanceView } from './compute.ts';
+import { inGroup, page, withEtag, type Answer, type ArmRequest } from './exchange.ts';
+import { keyOf, nameOf } from './ids.ts';
+import { loadBalancerJson, nicJson, poolJson } from './network-json.ts';
+import { findNic, findPool, putLoadBalancer, putNic, putPool } from './network.ts';
+import type { Writable } from './resources.ts';
+
+type Handler = (cloud: Cloud, request: ArmRequest) => Answer;
+
+export interface Route {
+  readonly method: string;
+  readonly pattern: RegExp;
+  /** The RBAC action it needs. */
+  readonly action: string;
+  /** The provider's bucket that it draws on, besides ARM's. */
+  readonly bucket: BucketName;
+  readonly handle: Handler;
+}
+
+const BALANCERS = 'Microsoft.Network/loadBalancers';
+const NICS = 'Microsoft.Network/networkInterfaces';
+const SETS = 'Microsoft.Compute/virtualMachineScaleSets';
+const VMS = 'Microsoft.Compute/virtualMachines';
+const INSTANCES = 'virtualMachineScaleSets/virtualMachines';
+const VERBS = { GET: 'read', PUT: 'write', POST: 'action' };
+
+function route(method: keyof typeof VERBS, path: string, bucket: BucketName, handle: Handler): Route {
+  const pattern = `^/subscriptions/*/resourceGroups/*/providers/${path}$`.replaceAll('*', '[^/]+');
+  const action = `${path.replaceAll('/*', '')}/${VERBS[method]}`;
+  return { method, pattern: new RegExp(pattern, 'i'), action, bucket, handle };
+}
+
+const byID = (resource: Writable): string => keyOf(resource.id);
+
+const listInstances: Handler = (cloud, request) => {
+  const { machines } = cloud.find(cloud.scaleSets, request.id.replace(/\/[^/]+$/, ''));
+  const view = wantsInstanceView(cloud, request, INSTANCES);
+  return page(
+    cloud,
+    request,
+    [...machines],
+    (machine) => nameOf(machine.id).padStart(12, '0'),
+    (machine) => instanceJson(machine, view),
+  );
+};
+
+const listVirtualMachines: Handler = (cloud, request) => {
+  const machines = inGroup(cloud, request, cloud.machines).filter((machine) => machine.instanceID === undefined);
+  return page(cloud, request, machines, byID, (machine) => virtualMachineJson(machine, false));
+};
+
+const listNics: Handler = (cloud, request) => {
+  const machines = new Set(inGroup(cloud, request, cloud.machinesByNic));
+  const nics = [...machines].flatMap((machine) => machine.interfaces.map((nic, index) => ({ machine, nic, index })));
+  return page(
+    cloud,
+    request,
+    nics,
+    ({ nic }) => keyOf(nic.name),
+    ({ machine, index }) => nicJson(machine, index),
+  );
+};
+
+export const ROUTES = {
+  'operation.poll': {
+    method: 'GET',
+    pattern: /^\/subscriptions\/[^/]+\/providers\/Microsoft\.(Network|Compute)\/locations\/[^/]+\/operations\/[^/]+$/i,
+    action: 'locations/operations/read',
+    bucket: 'GetOperation',
+    handle: (cloud, request) => cloud.operations.poll(nameOf(request.id), request.url),
+  },
+  'loadBalancer.get': route('GET', `${BALANCERS}/*`, 'NetworkReads', (cloud, { id }) =>
+    withEtag(loadBalancerJson(cloud, cloud.find(cloud.loadBalancers, id))),
+  ),
+  'loadBalancer.put': route('PUT', `${BALANCERS}/*`, 'NetworkWrites', putLoadBalancer),
+  'pool.get': route('GET', `${BALANCERS}/*/backendAddressPools/*`, 'NetworkReads', (cloud, { id }) =>
+    withEtag(poolJson(cloud, findPool(cloud, id))),
+  ),
+  'pool.put': route('PUT', `${BALANCERS}/*/backendAddressPools/*`, 'NetworkWrites', putPool),
+  'nic.list': route('GET', NICS, 'NetworkReads', listNics),
+  'nic.get': route('GET', `${NICS}/*`, 'NetworkReads', (cloud, { id }) => withEtag(nicJson(...findNic(cloud, id)))),
+  'nic.put': route('PUT', `${NICS}/*`, 'NetworkWrites', putNic),
+  'scaleSet.list': route('GET', SETS, 'HighCostGetVMScaleSet', (cloud, request) =>
+    page(cloud, request, inGroup(cloud, request, cloud.scaleSets), byID, (each) => scaleSetJson(cloud, each)),
+  ),
+  'scaleSet.get': route('GET', `${SETS}/*`, 'GetVMScaleSet', (cloud, { id }) =>
+    withEtag(scaleSetJson(cloud, cloud.find(cloud.scaleSets, id))),
+  ),
+  // Azure charges a PUT of an existing scale set to the create bucket.
+  'scaleSet.put': route('PUT', `${SETS}/*`, 'CreateVMScaleSet', putScaleSet),
+  'scaleSet.manualUpgrade': route('POST', `${SETS}/*/manualupgrade`, 'VMScaleSetActions', manualUpgrade),
+  'instance.list': route('GET', `${SETS}/*/virtualMachines`, 'HighCostGetVMScaleSet', listInstances),
+  'instance.get': route('GET', `${SETS}/*/virtualMachines/*`, 'GetVMScaleSetVM', (cloud, request) =>
+    withEtag(instanceJson(findInstance(cloud, request.id), wantsInstanceView(cloud, request, INSTANCES))),
+  ),
+  'instance.put': route('PUT', `${SETS}/*/virtualMachines/*`, 'UpdateVMScaleSetVM', putInstance),
+  'vm.list': route('GET', VMS, 'LowCostGet', listVirtualMachines),
+  'vm.get': route('GET', `${VMS}/*`, 'LowCostGet', (cloud, request) => {
+    const machine = cloud.find(cloud.machines, request.id);
+    return withEtag(virtualMachineJson(machine, wantsInstanceView(cloud, request, 'virtualMachines')));
+  }),
+} satisfies Record<string, Route>;
+
+/** `unknown` is a request that matches no route. */
+export type OperationName = keyof typeof ROUTES | 'unknown';
+
+const TABLE = Object.entries(ROUTES) as [OperationName, Route][];
+
+export function findRoute(method: string, path: string): [OperationName, Route | undefined] {
+  return TABLE.find(([, each]) => each.method === method && each.pattern.test(path)) ?? ['unknown', undefined];
+}

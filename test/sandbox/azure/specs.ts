@@ -1,0 +1,77 @@
+// What tests pass to the simulator's set-up methods.
+import type { Family } from './interfaces.ts';
+import type { Json, Machine } from './resources.ts';
+
+export interface Placement {
+  readonly name: string;
+  readonly resourceGroup?: string;
+  /** Azure accepts backends from another subscription only in a pool that has a `syncMode`. */
+  readonly subscription?: string;
+}
+
+/** An IP, a machine (its name and IPv4 address), or an entry in full. Each gets a network unless the pool has one. */
+export type AddressSpec =
+  | string
+  | Machine
+  | {
+      readonly ip: string;
+      readonly name?: string;
+      readonly adminState?: 'None' | 'Up' | 'Down';
+      /** Further properties, known to Azure or not. */
+      readonly properties?: Json;
+    };
+
+/** `{}` is an empty pool that can become either kind. */
+export interface PoolSpec {
+  /** The pool's own network: an id, or `true` for the default one. It makes an IP pool, unless `syncMode` is Automatic. */
+  readonly virtualNetwork?: string | boolean;
+  /** Implies `virtualNetwork: true`. */
+  readonly syncMode?: 'Automatic' | 'Manual';
+  readonly addresses?: readonly AddressSpec[];
+  /** Further properties, known to Azure or not, that a write has to keep. */
+  readonly properties?: Json;
+  /** `true` allocates ports automatically, which sets no cap. */
+  readonly outboundRule?: boolean | { readonly allocatedOutboundPorts: number };
+  /** The port of its load balancing rule. Default: one that no other pool has; no such rule with `outboundRule`. */
+  readonly backendPort?: number;
+}
+
+export interface LoadBalancerSpec extends Placement {
+  /** Default `public`. */
+  readonly type?: 'public' | 'internal';
+  /** Default `Standard`. */
+  readonly sku?: 'Standard' | 'Basic';
+  /** How many. Default 1. */
+  readonly frontendIPs?: number;
+  readonly pools?: Readonly<Record<string, PoolSpec>>;
+}
+
+/** A pool id, which attaches to the IPv4 configuration, or an id with its family. */
+export type PoolAttachment = string | { readonly id: string; readonly family: Family };
+
+interface MachineSpec extends Placement {
+  /** Dual stack. */
+  readonly ipv6?: boolean;
+  /** Adds a second NIC, listed before the primary one. */
+  readonly secondaryNic?: boolean;
+  /** Default: the simulator's `virtualNetworkID`. */
+  readonly virtualNetwork?: string;
+  /** NIC pools that it starts in. */
+  readonly pools?: readonly PoolAttachment[];
+}
+
+export interface ScaleSetSpec extends MachineSpec {
+  readonly capacity: number;
+  /** Default `Uniform`. The machines of a Flexible set are VMs with NICs of their own. */
+  readonly orchestration?: 'Uniform' | 'Flexible';
+  /** Default `Manual`. */
+  readonly upgradePolicy?: 'Manual' | 'Automatic' | 'Rolling';
+  readonly tags?: Readonly<Record<string, string>>;
+  /** Gives it an `extendedLocation`, which a write has to repeat. */
+  readonly edgeZone?: string;
+}
+
+export interface VirtualMachineSpec extends MachineSpec {
+  /** The name of its availability set. */
+  readonly availabilitySet?: string;
+}
