@@ -1,0 +1,131 @@
+import { type Job, Queue, Worker } from 'bullmq';
+import { kindOf } from '../model/ids.ts';
+import { isUrgent, type Order } from '../model/order.ts';
+import type { Log } from '../telemetry/log.ts';
+import type { Backlog } from '../telemetry/queue-metrics.ts';
+import { type Connection, createClient, PREFIX } from './connection.ts';
+import type { Lock } from './orders.ts';
+
+// A job is only a key: its name is its target, and it has no data.
+
+const QUEUE = 'jobs';
+/** BullMQ runs jobs without a priority first. */
+const PRIORITY = { urgent: 0, brief: 1, long: 2 };
+const ALWAYS = Number.MAX_SAFE_INTEGER;
+
+export function isRead(order: Order): boolean {
+  return order.pools.every((pool) => pool.changes.length === 0);
+}
+
+function priorityOf(order: Order): number {
+  if (isUrgent(order)) return PRIORITY.urgent;
+  return isRead(order) || kindOf(order.target) === 'loadBalancer' ? PRIORITY.brief : PRIORITY.long;
+}
+
+export function lockOf(job: Job): Lock {
+  return { key: `${job.queueQualifiedName}:${job.id}:lock`, token: job.token ?? '' };
+}
+
+/** Puts a waiting or delayed job ahead of all that are not urgent. */
+export async function hurry(job: Job): Promise<void> {
+  // Each step fails for a job that has started or ended, which needs no hurrying.
+  await job.changePriority({ priority: PRIORITY.urgent }).catch(ignoreRefusal);
+  await job.promote().catch(ignoreRefusal);
+}
+
+/** BullMQ's own refusals carry a negative code. A lost connection is still an error. */
+function ignoreRefusal(error: unknown): void {
+  if (!(error instanceof Error && 'code' in error && typeof error.code === 'number')) throw error;
+}
+
+/** The leader's end of the queue. */
+export class Jobs {
+  readonly #connection: Connection;
+  readonly #queue: Queue;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+    this.#queue = new Queue(QUEUE, {
+      connection: connection.redis,
+      prefix: PREFIX,
+      // A command that failed while the queue was being set up would break it for good, so none is sent.
+      skipWaitingForReady: true,
+      skipVersionCheck: true,
+      skipMetasUpdate: true,
+      defaultJobOptions: {
+        removeOnComplete: true,
+        removeOnFail: true,
+        // A job fails only when its worker loses Redis, and its order is then still unanswered.
+        attempts: ALWAYS,
+        backoff: { type: 'fixed', delay: 1000 },
+        stackTraceLimit: 0,
+      },
+    }).on('error', () => {});
+  }
+
+  /** Makes sure that a job starts after now for each order, and resolves to those jobs. */
+  ensure(orders: readonly Order[]): Promise<Job[]> {
+    this.#connection.assertReady();
+    return Promise.all(
+      orders.map((order) =>
+        this.#queue.add(order.target, null, {
+          priority: priorityOf(order),
+          deduplication: { id: order.target, keepLastIfActive: true },
+        }),
+      ),
+    );
+  }
+
+  async backlog(): Promise<Backlog> {
+    this.#connection.assertReady();
+    const ids = await this.#queue.getRanges(['waiting', 'prioritized', 'delayed'], 0, -1);
+    // Ids count up.
+    const first = ids.reduce((lowest, id) => Math.min(lowest, Number(id)), Infinity);
+    const oldest = ids.length > 0 ? await this.#queue.getJob(`${first}`) : undefined;
+    return { depth: ids.length, oldestAgeSeconds: oldest ? Math.max(0, Date.now() - oldest.timestamp) / 1000 : 0 };
+  }
+
+  close(): Promise<void> {
+    return this.#queue.close();
+  }
+}
+
+export interface ConsumerOptions {
+  readonly url: string;
+  readonly concurrency: number;
+  readonly log: Log;
+  readonly process: (job: Job) => Promise<void>;
+}
+
+/** A worker's end of the queue. */
+export class Consumer {
+  readonly #worker: Worker;
+  readonly #disconnect: () => void;
+
+  constructor({ url, concurrency, log, process }: ConsumerOptions) {
+    // BullMQ needs a connection whose commands wait for Redis to return.
+    const connection = createClient(url, { maxRetriesPerRequest: null });
+    this.#disconnect = () => connection.disconnect();
+    this.#worker = new Worker(QUEUE, process, {
+      connection,
+      prefix: PREFIX,
+      concurrency,
+      // A dead worker's job is taken over after its lock and at most two checks.
+      lockDuration: 10_000,
+      lockRenewTime: 3000,
+      stalledInterval: 2000,
+      maxStalledCount: ALWAYS,
+      runRetryDelay: 1000,
+    }).on('error', (err) => log.debug({ err }, 'The queue reported an error'));
+  }
+
+  /** Takes no more jobs, and waits up to `graceMs` for the active ones, since Redis may be away. */
+  async close(graceMs: number): Promise<void> {
+    const { promise: late, resolve } = Promise.withResolvers<void>();
+    const timer = setTimeout(resolve, graceMs);
+    await Promise.race([this.#worker.pause().catch(() => {}), late]);
+    clearTimeout(timer);
+    await this.#worker.close(true);
+    this.#disconnect();
+  }
+}

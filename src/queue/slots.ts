@@ -1,0 +1,36 @@
+import { kindOf, type TargetKind } from '../model/ids.ts';
+import { isUrgent, type Order } from '../model/order.ts';
+import { isRead } from './jobs.ts';
+
+/** For each kind of target that is written: load balancers, scale sets and VMs. */
+export const WRITING_SLOTS = 32;
+/** What the writing jobs leave over is always free for reads and urgent work. */
+export const ALL_SLOTS = 3 * WRITING_SLOTS + 64;
+
+const FIRST_RETURN_MS = 500;
+const RETURN_SPACING_MS = 20;
+
+/** Keeps jobs that may write for minutes from filling a worker. */
+export class Slots {
+  readonly #writing = new Map<TargetKind, number>();
+  readonly #lastReturn = new Map<TargetKind, number>();
+
+  /** Gives the function that frees the slot, or undefined when the job has to come back later. */
+  claim(order: Order): (() => void) | undefined {
+    if (isRead(order) || isUrgent(order)) return () => {};
+    const kind = kindOf(order.target);
+    const count = (): number => this.#writing.get(kind) ?? 0;
+    if (count() >= WRITING_SLOTS) return undefined;
+    this.#writing.set(kind, count() + 1);
+    return () => this.#writing.set(kind, count() - 1);
+  }
+
+  /** When a job that found no slot should come back. Returns are spaced, so thousands do not hammer Redis. */
+  returnInMs(order: Order): number {
+    const kind = kindOf(order.target);
+    const now = performance.now();
+    const at = Math.max(now + FIRST_RETURN_MS, (this.#lastReturn.get(kind) ?? 0) + RETURN_SPACING_MS);
+    this.#lastReturn.set(kind, at);
+    return at - now;
+  }
+}

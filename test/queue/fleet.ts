@@ -1,0 +1,96 @@
+import { pino } from 'pino';
+import { onTestFinished } from 'vitest';
+import type { Observation } from '../../src/model/observation.ts';
+import type { Order } from '../../src/model/order.ts';
+import { Connection } from '../../src/queue/connection.ts';
+import { Dispatch } from '../../src/queue/dispatch.ts';
+import { Intake, type Outcome, type Work } from '../../src/queue/intake.ts';
+import { type Log, messageOf } from '../../src/telemetry/log.ts';
+import { LocalRedis } from '../sandbox/redis.ts';
+
+// Whatever these start is stopped when the test ends.
+
+export const GROUP = '/subscriptions/s/resourcegroups/rg/providers';
+export const EDGE = `${GROUP}/microsoft.network/loadbalancers/edge`;
+export const WEB = `${EDGE}/backendaddresspools/web`;
+/** Longer than any test. */
+export const LONG_MS = 600_000;
+
+export function scaleSet(index: number): string {
+  return `${GROUP}/microsoft.compute/virtualmachinescalesets/set-${index}`;
+}
+
+export function read(target: string, sequence: number, epoch = 1): Order {
+  return { target, stamp: { epoch, sequence }, pools: [] };
+}
+
+export function write(target: string, sequence: number, urgency?: 'urgent'): Order {
+  const change = { action: 'remove', member: '10.0.0.1', ...(urgency && { urgent: true as const }) } as const;
+  return { ...read(target, sequence), pools: [{ pool: WEB, family: 'IPv4', bindings: ['web'], changes: [change] }] };
+}
+
+export function answer({ target, stamp }: Order): { observation: Observation } {
+  return { observation: { target, stamp, state: { kind: 'missing' }, writeFailures: [] } };
+}
+
+export function recordedLog(): { log: Log; lines: string[] } {
+  const lines: string[] = [];
+  return { lines, log: pino({ serializers: { err: messageOf } }, { write: (line) => void lines.push(line) }) };
+}
+
+export async function startRedis(password?: string): Promise<LocalRedis> {
+  const redis = await LocalRedis.start({ password });
+  onTestFinished(() => redis.stop());
+  return redis;
+}
+
+export async function connect(url: string): Promise<Connection> {
+  const connection = new Connection({ url });
+  onTestFinished(() => connection.close());
+  await connection.attempted;
+  return connection;
+}
+
+export function newLeader(url: string, epoch = 1) {
+  const { log, lines } = recordedLog();
+  const seen: Observation[] = [];
+  const leader = {
+    seen,
+    lines,
+    losses: 0,
+    sequences: (target: string) => seen.filter((one) => one.target === target).map(({ stamp }) => stamp.sequence),
+    dispatch: new Dispatch({ url, epoch, log, onObservation: (one) => seen.push(one), onLost: () => leader.losses++ }),
+  };
+  onTestFinished(() => leader.dispatch.close());
+  return leader;
+}
+
+export async function startLeader(url: string, epoch = 1) {
+  const leader = newLeader(url, epoch);
+  await leader.dispatch.renew(LONG_MS);
+  return leader;
+}
+
+export async function startWorker(url: string, run = (work: Work): Outcome | Promise<Outcome> => answer(work.order)) {
+  const { log, lines } = recordedLog();
+  const runs: Work[] = [];
+  const intake = new Intake({
+    url,
+    log,
+    connection: await connect(url),
+    run: async (work) => {
+      runs.push(work);
+      return run(work);
+    },
+  });
+  onTestFinished(() => intake.close());
+  return { intake, runs, lines };
+}
+
+/** Holds a job until `released` or until its worker stops, then answers it. */
+export function hold(work: Work, released = new Promise<void>(() => {})): Promise<Outcome> {
+  return new Promise((resolve, reject) => {
+    work.signal.addEventListener('abort', () => reject(work.signal.reason));
+    void released.then(() => resolve(answer(work.order)));
+  });
+}
