@@ -3,7 +3,7 @@ import Type from 'typebox';
 
 /** A schema as plain data. A required property with a `default` may be left out: it is filled in. */
 export interface SchemaNode {
-  readonly type?: string;
+  readonly type?: string | readonly string[];
   readonly description?: string;
   readonly default?: unknown;
   readonly enum?: readonly string[];

@@ -1,0 +1,28 @@
+/** Kubernetes' own syntax for names and labels. Patterns, since CEL's `format` library needs a recent API server. */
+import { keyRule, matches, textRule, type Rule, type TextTest } from './rule.ts';
+
+const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const DNS_SUBDOMAIN = `${DNS_LABEL}(\\.${DNS_LABEL})*`;
+const WORD = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
+const MAX_PREFIX = 253;
+
+export const dnsLabel = matches(new RegExp(`^${DNS_LABEL}$`));
+export const dnsSubdomain = matches(new RegExp(`^${DNS_SUBDOMAIN}$`));
+export const labelValue = matches(new RegExp(`^(${WORD})?$`));
+
+const qualifiedName = matches(new RegExp(`^(${DNS_SUBDOMAIN}/)?${WORD}$`));
+
+export const labelKey: TextTest = {
+  cel: (key) => `${key}.indexOf('/') <= ${MAX_PREFIX} && ${qualifiedName.cel(key)}`,
+  check: (key) => key.indexOf('/') <= MAX_PREFIX && qualifiedName.check(key),
+};
+
+const WORD_SYNTAX = "up to 63 letters, digits, '-', '_' or '.', with a letter or digit at each end";
+
+export const KEY_SYNTAX = `use ${WORD_SYNTAX}, after an optional lower-case prefix such as example.com/`;
+export const BAD_LABEL_KEY = `is not a valid label key: ${KEY_SYNTAX}`;
+export const BAD_LABEL_VALUE = `is not a valid label value: use ${WORD_SYNTAX}`;
+
+export function labelMapRules(at: string): readonly Rule[] {
+  return [keyRule(at, labelKey, BAD_LABEL_KEY), textRule(`${at}.*`, labelValue, BAD_LABEL_VALUE)];
+}

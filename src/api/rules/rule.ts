@@ -1,0 +1,75 @@
+import { isRecord, type Path, type Violation } from '../violation.ts';
+
+/** One rule, written twice: `cel` for the API server, `check` for offline use. A test holds them to the same answers. */
+export interface Rule<Self = unknown> {
+  /** Where `self` is, such as `spec.backendPools.*.id`. A `*` is each item of a list or each value of a map. */
+  readonly at: string;
+  /** The field under `self` to blame, such as `removal.drainSeconds`. */
+  readonly field?: string;
+  readonly cel: string;
+  check(self: Self): boolean;
+  readonly message: string;
+  /** For a rule over the keys of a map: the keys that break it, which the message then names. */
+  readonly offenders?: { readonly cel: string; find(self: Self): readonly string[] };
+  /** For a rule over a list: the first place in it to blame. The API server can only blame the list. */
+  blame?(self: Self): Path;
+}
+
+/** A rule about a change, which the API server applies to updates only. */
+export interface UpdateRule<Self = unknown> extends Pick<Rule, 'at' | 'cel' | 'message'> {
+  check(self: Self, oldSelf: Self): boolean;
+}
+
+/** A test of one string, in both languages. `cel` is given the expression that holds the string. */
+export interface TextTest {
+  cel(subject: string): string;
+  check(text: string): boolean;
+}
+
+/** `pattern` must keep to the syntax that JavaScript and RE2 share. */
+export function matches(pattern: RegExp): TextTest {
+  const source = (pattern.ignoreCase ? '(?i)' : '') + pattern.source.replaceAll('\\/', '/');
+  return { cel: (subject) => `${subject}.matches(r'${source}')`, check: (text) => pattern.test(text) };
+}
+
+export function textRule(at: string, test: TextTest, message: string): Rule<string> {
+  return { at, cel: test.cel('self'), check: (self) => test.check(self), message };
+}
+
+/** Each key of the map at `at` passes `test`. The message follows the name of the key. */
+export function keyRule(at: string, test: TextTest, message: string): Rule<Readonly<Record<string, string>>> {
+  return {
+    at,
+    cel: `self.all(k, ${test.cel('k')})`,
+    check: (self) => Object.keys(self).every((key) => test.check(key)),
+    message,
+    offenders: {
+      cel: `self.filter(k, !(${test.cel('k')}))`,
+      find: (self) => Object.keys(self).filter((key) => !test.check(key)),
+    },
+  };
+}
+
+export interface Place {
+  readonly path: Path;
+  readonly value: unknown;
+}
+
+/** Every value of `root` that `at` names. Like CEL, a rule says nothing of a field that is absent. */
+export function placesAt(root: unknown, at: string): readonly Place[] {
+  const descend = (places: readonly Place[], step: string): readonly Place[] =>
+    places.flatMap(({ path, value }): Place[] => {
+      if (Array.isArray(value)) return step === '*' ? value.map((v, i) => ({ path: [...path, i], value: v })) : [];
+      if (!isRecord(value)) return [];
+      const keys = Object.keys(value).filter((key) => step === '*' || key === step);
+      return keys.map((key) => ({ path: [...path, key], value: value[key] }));
+    });
+  return at.split('.').reduce(descend, [{ path: [], value: root }]);
+}
+
+export function violationsOf(rule: Rule, { path, value }: Place): readonly Violation[] {
+  if (rule.check(value)) return [];
+  const field = [...path, ...(rule.field?.split('.') ?? []), ...(rule.blame?.(value) ?? [])];
+  if (!rule.offenders) return [{ path: field, message: rule.message }];
+  return rule.offenders.find(value).map((key) => ({ path: [...field, key], message: `this key ${rule.message}` }));
+}
