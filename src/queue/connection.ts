@@ -17,6 +17,10 @@ function parseURL(url: string): URL {
   return parsed;
 }
 
+export function reconnectDelay(attempt: number): number {
+  return Math.min(attempt * 100, 1000);
+}
+
 /** A client that never stops reconnecting. Its errors show in the commands that fail. */
 export function createClient(url: string, options: Omit<RedisOptions, 'replyMapping'>): Redis {
   const { protocol, hostname } = parseURL(url);
@@ -25,7 +29,7 @@ export function createClient(url: string, options: Omit<RedisOptions, 'replyMapp
     connectTimeout: SILENCE_MS,
     disconnectTimeout: 100,
     keepAlive: 15_000,
-    retryStrategy: (attempt: number) => Math.min(attempt * 100, 1000),
+    retryStrategy: reconnectDelay,
     // A managed Redis may route by the name in the TLS handshake.
     ...(protocol === 'rediss:' && { tls: isAddress ? {} : { servername: hostname } }),
     ...options,

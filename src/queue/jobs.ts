@@ -1,9 +1,10 @@
 import { type Job, Queue, Worker } from 'bullmq';
+import type { Redis } from 'ioredis';
 import { kindOf } from '../model/ids.ts';
 import { isUrgent, type Order } from '../model/order.ts';
 import type { Log } from '../telemetry/log.ts';
 import type { Backlog } from '../telemetry/queue-metrics.ts';
-import { type Connection, createClient, PREFIX } from './connection.ts';
+import { type Connection, createClient, PREFIX, reconnectDelay } from './connection.ts';
 import type { Lock } from './orders.ts';
 
 // A job is only a key: its name is its target, and it has no data.
@@ -99,15 +100,19 @@ export interface ConsumerOptions {
 
 /** A worker's end of the queue. */
 export class Consumer {
+  readonly #redis: Redis;
   readonly #worker: Worker;
-  readonly #disconnect: () => void;
+  #closed = false;
 
   constructor({ url, concurrency, log, process }: ConsumerOptions) {
-    // BullMQ needs a connection whose commands wait for Redis to return.
-    const connection = createClient(url, { maxRetriesPerRequest: null });
-    this.#disconnect = () => connection.disconnect();
+    this.#redis = createClient(url, {
+      // BullMQ needs commands to wait for Redis to return.
+      maxRetriesPerRequest: null,
+      // It also copies this client, and may reopen the copy after closing it.
+      retryStrategy: (attempt) => (this.#closed ? null : reconnectDelay(attempt)),
+    });
     this.#worker = new Worker(QUEUE, process, {
-      connection,
+      connection: this.#redis,
       prefix: PREFIX,
       concurrency,
       // A dead worker's job is taken over after its lock and at most two checks.
@@ -119,13 +124,15 @@ export class Consumer {
     }).on('error', (err) => log.debug({ err }, 'The queue reported an error'));
   }
 
-  /** Takes no more jobs, and waits up to `graceMs` for the active ones, since Redis may be away. */
+  /** Takes no more jobs, and waits up to `graceMs` for the active ones. */
   async close(graceMs: number): Promise<void> {
+    this.#closed = true;
     const { promise: late, resolve } = Promise.withResolvers<void>();
     const timer = setTimeout(resolve, graceMs);
-    await Promise.race([this.#worker.pause().catch(() => {}), late]);
+    // A graceful close would wait for ever while Redis is away.
+    const force = this.#redis.status !== 'ready';
+    await Promise.race([this.#worker.close(force), late]);
     clearTimeout(timer);
-    await this.#worker.close(true);
-    this.#disconnect();
+    this.#redis.disconnect();
   }
 }
