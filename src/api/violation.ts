@@ -5,6 +5,8 @@ export interface Violation {
   readonly path: Path;
   /** The cause and the fix. */
   readonly message: string;
+  /** The value is a number or a boolean where a string belongs, so quotes would mend it. */
+  readonly unquoted?: boolean;
 }
 
 /** A path as a person would write it: `spec.backendPools[0].id`, `spec.nodeLabels.owned[example.com/tier]`. */

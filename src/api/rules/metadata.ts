@@ -1,0 +1,17 @@
+/** What the API server asks of any object's metadata. It needs no telling, so these stay out of the CRD. */
+import { dnsSubdomain, KEY_SYNTAX, labelKey, labelMapRules } from './names.ts';
+import { keyRule, textRule, type Rule } from './rule.ts';
+
+export const METADATA_RULES: readonly Rule[] = [
+  textRule(
+    'metadata.name',
+    dnsSubdomain,
+    "is not a valid name: use lower-case letters, digits, '-' and '.', with a letter or digit at each end",
+  ),
+  ...labelMapRules('metadata.labels'),
+  keyRule(
+    'metadata.annotations',
+    { ...labelKey, check: (key) => labelKey.check(key.toLowerCase()) },
+    `is not a valid annotation key: ${KEY_SYNTAX}`,
+  ),
+];

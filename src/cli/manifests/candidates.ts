@@ -1,0 +1,35 @@
+/** Which objects of a document are meant as bindings. A typo must not pass one off as another kind. */
+import { API_VERSION, GROUP, KIND } from '../../api/binding.ts';
+import { closest } from '../../api/spelling.ts';
+import { isRecord, type Path } from '../../api/violation.ts';
+
+export type Candidate =
+  | { readonly kind: 'binding'; readonly path: Path; readonly manifest: Record<string, unknown> }
+  /** A binding in a plain list, which kubectl does not take. */
+  | { readonly kind: 'unwrapped'; readonly path: Path };
+
+function resembles(value: unknown, name: string): boolean {
+  return typeof value === 'string' && closest(value.split('/', 1)[0] ?? '', [name]) !== undefined;
+}
+
+function isMeantAsBinding(value: unknown): value is Record<string, unknown> {
+  if (!isRecord(value)) return false;
+  if (resembles(value.kind, KIND) || resembles(value.apiVersion, GROUP)) return true;
+  return value.kind === undefined && isRecord(value.spec) && value.spec.backendPools !== undefined;
+}
+
+export function candidatesIn(value: unknown, path: Path = []): readonly Candidate[] {
+  if (Array.isArray(value)) {
+    const index = value.findIndex(isMeantAsBinding);
+    return index < 0 ? [] : [{ kind: 'unwrapped', path: [...path, index] }];
+  }
+  if (!isRecord(value)) return [];
+  // Items of a typed list may leave their type to it.
+  const inherited = value.kind === `${KIND}List` ? { apiVersion: value.apiVersion ?? API_VERSION, kind: KIND } : {};
+  if (Array.isArray(value.items) && value.spec === undefined) {
+    return value.items.flatMap((item: unknown, index) =>
+      candidatesIn(isRecord(item) ? { ...inherited, ...item } : item, [...path, 'items', index]),
+    );
+  }
+  return isMeantAsBinding(value) ? [{ kind: 'binding', path, manifest: value }] : [];
+}

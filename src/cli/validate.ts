@@ -1,0 +1,46 @@
+import { styleText } from 'node:util';
+import type { Command } from 'commander';
+import { MAX_ALIASED_MIB, MAX_DEPTH, MAX_DOCUMENT_TOKENS, MAX_FILE_MIB } from './manifests/limits.ts';
+
+const HELP = `
+Examples:
+  poolbinder validate bindings/
+  kubectl kustomize clusters/prod | poolbinder validate -
+
+Takes YAML and JSON, with several documents or Lists. Other kinds are skipped.
+A folder is searched for .yaml, .yml and .json files at any depth, leaving out
+hidden names and node_modules. Render templates and Kustomize patches first.
+
+Limits: ${MAX_FILE_MIB} MiB a file, ${MAX_DOCUMENT_TOKENS.toLocaleString('en')} tokens a document, ${MAX_DEPTH} levels of nesting, and
+${MAX_ALIASED_MIB} MiB a file from expanding aliases.
+
+Exits 0 if every binding is valid, and 1 on a problem or if no binding is found.`;
+
+export function addValidateCommand(program: Command): void {
+  program
+    .command('validate')
+    .summary('check manifests offline')
+    .description('Check BackendPoolBinding manifests as the API server would, with no cluster and no Azure.')
+    .argument('<paths...>', 'files, folders, or - for standard input')
+    .option('--allow-empty', 'pass when the input holds no binding')
+    .addHelpText('after', HELP)
+    .action(validate);
+}
+
+async function validate(paths: readonly string[], options: { readonly allowEmpty?: boolean }): Promise<void> {
+  // Loaded here, so that the operator's commands do not carry the schema and its validator.
+  const { formatProblem, loadBindings } = await import('./manifests/load.ts');
+  const { bindings, problems } = await loadBindings(paths, options);
+  if (problems.length === 0) {
+    console.log(styleText('green', `${count(bindings.length, 'valid binding')}, no problems`));
+    return;
+  }
+  for (const problem of problems) console.error(formatProblem(problem, process.stderr));
+  const summary = `${count(problems.length, 'problem')}, ${count(bindings.length, 'valid binding')}`;
+  console.error(styleText('red', summary, { stream: process.stderr }));
+  process.exitCode = 1;
+}
+
+function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
