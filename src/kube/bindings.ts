@@ -1,0 +1,53 @@
+import { type Binding, BINDINGS_PATH, type BindingStatus, FINALIZER } from '../api/binding.ts';
+import { type KubeClient, KubeError } from './client.ts';
+
+// Each write is conditional on the `resourceVersion` of the binding given, which no re-created object can have.
+// It returns the new object, or undefined when the binding is gone or has changed meanwhile.
+
+export function trimBinding({ metadata, spec, status }: Binding): Binding {
+  const { name, uid, generation, creationTimestamp, resourceVersion, deletionTimestamp, finalizers } = metadata;
+  return {
+    metadata: { name, uid, generation, creationTimestamp, resourceVersion, deletionTimestamp, finalizers },
+    spec,
+    status,
+  };
+}
+
+export function writeStatus(client: KubeClient, binding: Binding, status: BindingStatus): Promise<Binding | undefined> {
+  return replaceField(client, binding, '/status', status);
+}
+
+export async function addFinalizer(client: KubeClient, binding: Binding): Promise<Binding | undefined> {
+  const { finalizers = [], deletionTimestamp } = binding.metadata;
+  if (finalizers.includes(FINALIZER)) return binding;
+  // The API server takes no new finalizer once deletion has begun.
+  if (deletionTimestamp !== undefined) return undefined;
+  return replaceField(client, binding, '/metadata/finalizers', [...finalizers, FINALIZER]);
+}
+
+export async function removeFinalizer(client: KubeClient, binding: Binding): Promise<Binding | undefined> {
+  const { finalizers = [] } = binding.metadata;
+  if (!finalizers.includes(FINALIZER)) return binding;
+  const others = finalizers.filter((finalizer) => finalizer !== FINALIZER);
+  return replaceField(client, binding, '/metadata/finalizers', others);
+}
+
+async function replaceField(
+  client: KubeClient,
+  { metadata: { name, resourceVersion } }: Binding,
+  field: '/status' | '/metadata/finalizers',
+  value: unknown,
+): Promise<Binding | undefined> {
+  if (!resourceVersion) throw new Error(`Binding ${name} was not read from the cluster, so it cannot be written`);
+  const path = `${BINDINGS_PATH}/${name}${field === '/status' ? field : ''}`;
+  const operations = [
+    { op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion },
+    { op: 'add', path: field, value },
+  ];
+  try {
+    return trimBinding(await client.patch<Binding>(path, operations, { type: 'json' }));
+  } catch (error) {
+    if (error instanceof KubeError && (error.status === 404 || error.status === 409)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,89 @@
+import { type Binding, BINDINGS_PATH } from '../api/binding.ts';
+import type { Cluster } from '../model/cluster.ts';
+import { trimBinding } from './bindings.ts';
+import { type KubeClient, KubeError } from './client.ts';
+import {
+  AKS_LEASE,
+  aksLockOf,
+  clusterIDOf,
+  CRD,
+  isStanding,
+  type Landmark,
+  namespaceNamed,
+  pathOf,
+  type RawLease,
+  type RawObject,
+  SYSTEM_NAMESPACE,
+} from './installation.ts';
+import { NODES_PATH, NodeTrimmer, type RawNode } from './nodes.ts';
+import { readService, servicesNamedBy } from './services.ts';
+import { listAll } from './watch.ts';
+
+export interface ReadClusterOptions {
+  readonly client: KubeClient;
+  readonly namespace: string;
+  /** Bindings from files, whose Services are read too. They are not added to `Cluster.bindings`. */
+  readonly extraBindings?: readonly Binding[];
+  /** Called after each page, with the number of Nodes read so far. */
+  readonly onProgress?: (nodes: number) => void;
+}
+
+/** One reading of the cluster, for a user who may have few rights, where poolbinder may not be installed yet. */
+export async function readCluster(options: ReadClusterOptions): Promise<Cluster> {
+  const { client, namespace, extraBindings = [], onProgress } = options;
+  const trimmer = new NodeTrimmer();
+  let read = 0;
+  const [id, bindings, nodes, lease, ...installation] = await Promise.all([
+    readClusterID(client),
+    listAll({ client, path: BINDINGS_PATH, trim: trimBinding }).catch(async (error: unknown) => {
+      // Rights are checked before existence, so only discovery tells a missing CRD from a missing right.
+      const refused = error instanceof KubeError && (error.status === 403 || error.status === 404);
+      if (refused && !(await servesBindings(client))) return [];
+      throw error;
+    }),
+    listAll({
+      client,
+      path: NODES_PATH,
+      trim: (raw: RawNode) => trimmer.trim(raw),
+      onPage: (page) => onProgress?.((read += page.length)),
+    }),
+    findIfAllowed<RawLease>(client, AKS_LEASE),
+    findIfAllowed<RawObject>(client, CRD),
+    findIfAllowed<RawObject>(client, namespaceNamed(namespace)),
+  ]);
+  const refs = [...servicesNamedBy([...bindings, ...extraBindings])];
+  const services = await Promise.all(refs.map(async ([key, ref]) => [key, await readService(client, ref)] as const));
+  return {
+    id,
+    bindings,
+    nodes,
+    services: new Map(services),
+    aksLock: lease && aksLockOf(lease),
+    uninstalling: installation.some((object) => object !== undefined && !isStanding(object)),
+  };
+}
+
+/** Asks discovery, which every user may read. */
+export async function servesBindings(client: KubeClient): Promise<boolean> {
+  const cut = BINDINGS_PATH.lastIndexOf('/');
+  const group = await client.find<{ resources?: { name: string }[] }>(BINDINGS_PATH.slice(0, cut));
+  return group?.resources?.some(({ name }) => name === BINDINGS_PATH.slice(cut + 1)) ?? false;
+}
+
+async function readClusterID(client: KubeClient): Promise<string> {
+  const system = await findIfAllowed<RawObject>(client, namespaceNamed(SYSTEM_NAMESPACE));
+  if (system) return clusterIDOf(system);
+  throw new Error(
+    `Cannot read the namespace ${SYSTEM_NAMESPACE}, whose UID marks this cluster's addresses in a pool. ` +
+      'Ask for the right to get that namespace.',
+  );
+}
+
+async function findIfAllowed<T>(client: KubeClient, landmark: Landmark): Promise<T | undefined> {
+  try {
+    return await client.find<T>(pathOf(landmark));
+  } catch (error) {
+    if (error instanceof KubeError && error.status === 403) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,200 @@
+import { type Binding, BINDINGS_PATH } from '../api/binding.ts';
+import type { Cluster, ClusterNode, ServiceState } from '../model/cluster.ts';
+import type { Log } from '../telemetry/log.ts';
+import { trimBinding } from './bindings.ts';
+import type { KubeClient } from './client.ts';
+import {
+  AKS_LEASE,
+  aksLockOf,
+  clusterIDOf,
+  CRD,
+  isStanding,
+  type Landmark,
+  namespaceNamed,
+  pathOf,
+  type RawLease,
+  type RawObject,
+  SYSTEM_NAMESPACE,
+} from './installation.ts';
+import { NODES_PATH, NodeTrimmer, type RawNode } from './nodes.ts';
+import { servicesNamedBy, ServiceWatch } from './services.ts';
+import { Watch } from './watch.ts';
+
+export { readCluster } from './cluster-read.ts';
+export { readService } from './services.ts';
+
+/** A watch does not announce that it broke, so its state is looked at this often. */
+const HEALTH_CHECK_MS = 250;
+
+export interface ClusterWatchOptions {
+  readonly client: KubeClient;
+  readonly namespace: string;
+  readonly log: Log;
+  readonly onChange: () => void;
+}
+
+/** Keeps a `Cluster` current. Parts that have not changed keep their identity from one snapshot to the next. */
+export class ClusterWatch {
+  readonly #options: ClusterWatchOptions;
+  readonly #nodes: Watch<RawNode, ClusterNode>;
+  readonly #bindings: Watch<Binding, Binding>;
+  readonly #lease: Watch<RawLease, Cluster['aksLock']>;
+  readonly #crd: Watch<RawObject, boolean>;
+  readonly #namespace: Watch<RawObject, boolean>;
+  readonly #system: Watch<RawObject, string>;
+  readonly #essential = new Map<string, Pick<Watch<never, unknown>, 'synced' | 'error' | 'start' | 'stop'>>();
+  readonly #services = new Map<string, ServiceWatch>();
+  /** Our own writes, until the watch has caught up with them. */
+  readonly #written = new Map<string, Binding>();
+  #nodeList: readonly ClusterNode[] | undefined;
+  #bindingList: readonly Binding[] = [];
+  #snapshot: Cluster | undefined;
+  #health: string | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(options: ClusterWatchOptions) {
+    this.#options = options;
+    const { client, log, namespace } = options;
+    const onSynced = (): void => this.#checkHealth();
+    const one = <Raw, T>({ collection, name }: Landmark, trim: (raw: Raw) => T): Watch<Raw, T> => {
+      const [fieldSelector, onChange] = [`metadata.name=${name}`, (): void => this.#changed()];
+      return new Watch({ client, log, path: collection, fieldSelector, trim, onChange, onSynced });
+    };
+    const trimmer = new NodeTrimmer();
+    this.#nodes = new Watch({
+      client,
+      log,
+      path: NODES_PATH,
+      trim: (raw: RawNode): ClusterNode => trimmer.trim(raw, this.#nodes.items.get(raw.metadata.name)),
+      onChange: () => {
+        this.#nodeList = undefined;
+        this.#changed();
+      },
+      onSynced,
+    });
+    const onChange = (): void => this.#bindingsChanged();
+    this.#bindings = new Watch({ client, log, path: BINDINGS_PATH, trim: trimBinding, onChange, onSynced });
+    this.#lease = one(AKS_LEASE, aksLockOf);
+    this.#crd = one<RawObject, boolean>(CRD, isStanding);
+    this.#namespace = one<RawObject, boolean>(namespaceNamed(namespace), isStanding);
+    this.#system = one(namespaceNamed(SYSTEM_NAMESPACE), clusterIDOf);
+    this.#essential
+      .set('Nodes', this.#nodes)
+      .set('bindings', this.#bindings)
+      .set(`the Lease ${AKS_LEASE.name}`, this.#lease)
+      .set('the CRD', this.#crd)
+      .set("the operator's namespace", this.#namespace)
+      .set(`the namespace ${SYSTEM_NAMESPACE}`, this.#system);
+  }
+
+  /** Why there is no snapshot. */
+  get problem(): string | undefined {
+    if (!this.#timer) return 'The cluster is not being watched';
+    for (const [what, { error }] of this.#essential) if (error) return `Cannot watch ${what}: ${error.message}`;
+    for (const [what, { synced }] of this.#essential) if (!synced) return `Still listing ${what}`;
+    return this.#system.items.size === 0 ? `The namespace ${SYSTEM_NAMESPACE} does not exist` : undefined;
+  }
+
+  start(): void {
+    if (this.#timer) return;
+    this.#timer = setInterval(() => this.#checkHealth(), HEALTH_CHECK_MS).unref();
+    for (const watch of this.#essential.values()) watch.start();
+    this.#followServices();
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+    for (const watch of [...this.#essential.values(), ...this.#services.values()]) watch.stop();
+    this.#services.clear();
+    this.#snapshot = undefined;
+  }
+
+  snapshot(): Cluster | undefined {
+    const [id] = this.#system.items.values();
+    if (id === undefined || this.problem !== undefined) return undefined;
+    return (this.#snapshot ??= {
+      id,
+      bindings: this.#bindingList,
+      nodes: (this.#nodeList ??= [...this.#nodes.items.values()]),
+      services: this.#serviceStates(),
+      aksLock: this.#lease.items.values().next().value,
+      uninstalling: [this.#crd, this.#namespace].some(({ items }) => items.values().next().value !== true),
+    });
+  }
+
+  /** Shows the answer to a write in snapshots until the watch has caught up with it. */
+  remember(binding: Binding): void {
+    const { name } = binding.metadata;
+    const earlier = this.#written.get(name);
+    if (!this.#timer || (earlier && !supersedes(binding, earlier))) return;
+    this.#written.set(name, binding);
+    this.#bindingsChanged();
+  }
+
+  /** A live read, since the watch of bindings may run ahead of the others. Rejects when it cannot tell. */
+  async confirmInstalled(): Promise<boolean> {
+    const { client, namespace } = this.#options;
+    const reads = [CRD, namespaceNamed(namespace)].map((landmark) => client.find<RawObject>(pathOf(landmark)));
+    return (await Promise.all(reads)).every(isStanding);
+  }
+
+  #bindingsChanged(): void {
+    for (const [name, written] of this.#written) {
+      const watched = this.#bindings.items.get(name);
+      if (!watched || !supersedes(written, watched)) this.#written.delete(name);
+    }
+    this.#bindingList = [...this.#bindings.items]
+      .map(([name, watched]) => this.#written.get(name) ?? watched)
+      .filter((binding) => !isFinalized(binding));
+    this.#followServices();
+    this.#changed();
+  }
+
+  #followServices(): void {
+    const { client, log } = this.#options;
+    const named = servicesNamedBy(this.#bindingList);
+    for (const [key, watch] of this.#services) {
+      if (named.has(key)) continue;
+      watch.stop();
+      this.#services.delete(key);
+    }
+    for (const [key, ref] of named) {
+      if (this.#services.has(key)) continue;
+      const watch = new ServiceWatch({ client, log, ref, onChange: () => this.#changed() });
+      this.#services.set(key, watch);
+      watch.start();
+    }
+  }
+
+  #serviceStates(): Map<string, ServiceState> {
+    const states = new Map<string, ServiceState>();
+    for (const [key, { state }] of this.#services) if (state) states.set(key, state);
+    return states;
+  }
+
+  #checkHealth(): void {
+    const services = [...this.#services].flatMap(([key, { problem }]) => (problem === undefined ? [] : [key, problem]));
+    const health = [this.problem, ...services].join('\n');
+    if (health === this.#health) return;
+    this.#health = health;
+    this.#changed();
+  }
+
+  #changed(): void {
+    this.#snapshot = undefined;
+    this.#options.onChange();
+  }
+}
+
+/** The last finalizer has gone, and so has the object. */
+function isFinalized({ metadata }: Binding): boolean {
+  return metadata.deletionTimestamp !== undefined && !metadata.finalizers?.length;
+}
+
+/** Resource versions of one resource are whole numbers that grow. The write that ends an object gets no new one. */
+function supersedes(a: Binding, b: Binding): boolean {
+  const [x = '', y = ''] = [a.metadata.resourceVersion, b.metadata.resourceVersion];
+  if (x === y) return isFinalized(a);
+  return x.length === y.length ? x > y : x.length > y.length;
+}

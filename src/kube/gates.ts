@@ -1,0 +1,26 @@
+import { GROUP } from '../api/binding.ts';
+import type { GatedPod } from '../model/cluster.ts';
+import { type KubeClient, KubeError } from './client.ts';
+
+export const GATE_PREFIX = `${GROUP}/`;
+
+/** Turns the binding's readiness gate true. Returns false when the pod is gone, or another has taken its name. */
+export async function openGate(client: KubeClient, pod: GatedPod, binding: string): Promise<boolean> {
+  const condition = {
+    type: GATE_PREFIX + binding,
+    status: 'True',
+    reason: 'NodeInPool',
+    message: `Azure confirms that node ${pod.node} is in the pools of ${binding}.`,
+    lastTransitionTime: new Date().toISOString(),
+  };
+  // A strategic merge leaves the kubelet's conditions alone.
+  const patch = { metadata: { uid: pod.uid }, status: { conditions: [condition] } };
+  try {
+    await client.patch(`/api/v1/namespaces/${pod.namespace}/pods/${pod.name}/status`, patch, { type: 'strategic' });
+    return true;
+  } catch (error) {
+    if (!(error instanceof KubeError)) throw error;
+    if (error.status === 404 || error.details?.causes?.some(({ field }) => field === 'metadata.uid')) return false;
+    throw error;
+  }
+}

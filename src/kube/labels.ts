@@ -1,0 +1,109 @@
+import {
+  basisOf,
+  fieldManagerOf,
+  formatRecord,
+  type LabelPatch,
+  managersOf,
+  own,
+  RECORD_PREFIX,
+} from '../model/labels.ts';
+import { type KubeClient, KubeError } from './client.ts';
+import { NODES_PATH, NodeTrimmer, type RawNode } from './nodes.ts';
+
+const ATTEMPTS = 5;
+
+/** `stale`: the Node is gone, or its labels are not as they were planned on. Its watch event brings a new plan. */
+export type LabelOutcome = 'applied' | 'stale';
+
+/**
+ * Carries out a patch, if the live Node is still as the planner saw it. The apply is forced, since the planner has
+ * left out every key that is not ours to write, and conditional, so that the force cannot hit a newer writer.
+ */
+export async function applyLabels(client: KubeClient, patch: LabelPatch): Promise<LabelOutcome> {
+  const path = `${NODES_PATH}/${patch.node.name}`;
+  const keys = [...patch.record, ...patch.changes.map(({ key }) => key)];
+  for (let attempt = 1; ; attempt++) {
+    const live = await client.find<RawNode>(path);
+    if (!live || basisOf(new NodeTrimmer().trim(live), patch.binding, keys) !== patch.basis) return 'stale';
+    try {
+      await (patch.kind === 'retain' ? retain : apply)(new NodeWriter(client, path, live), patch);
+      return 'applied';
+    } catch (error) {
+      // Most often a heartbeat came between the read and the write.
+      const raced = error instanceof KubeError && (error.status === 409 || error.status === 404);
+      if (!raced || attempt === ATTEMPTS) throw error;
+    }
+  }
+}
+
+/** Writes a Node's metadata, each time on condition that nobody else has since the last answer. */
+class NodeWriter {
+  readonly #client: KubeClient;
+  readonly #path: string;
+  #node: RawNode;
+
+  constructor(client: KubeClient, path: string, node: RawNode) {
+    this.#client = client;
+    this.#path = path;
+    this.#node = node;
+  }
+
+  get node(): RawNode {
+    return this.#node;
+  }
+
+  async merge(change: object): Promise<void> {
+    const metadata = { ...change, resourceVersion: this.#node.metadata.resourceVersion };
+    this.#node = await this.#client.patch<RawNode>(this.#path, { metadata }, { type: 'merge' });
+  }
+
+  async apply(fieldManager: string, fields: object): Promise<void> {
+    // Without the UID, an apply would create a deleted Node again.
+    const { name, uid, resourceVersion } = this.#node.metadata;
+    const body = { apiVersion: 'v1', kind: 'Node', metadata: { ...fields, name, uid, resourceVersion } };
+    this.#node = await this.#client.patch<RawNode>(this.#path, body, { type: 'apply', fieldManager, force: true });
+  }
+}
+
+async function apply(writer: NodeWriter, { binding, node, labels, record, changes }: LabelPatch): Promise<void> {
+  const annotation = RECORD_PREFIX + binding;
+  const text = record.length > 0 ? formatRecord(node.uid, record) : undefined;
+  const going = changes.filter(({ from, to }) => from !== undefined && to === undefined).map(({ key }) => key);
+
+  // An apply prunes only what is ours alone, and `managedFields` can be reset. These go while the record lasts.
+  const seen = new NodeTrimmer().trim(writer.node);
+  const writers = (key: string): number => seen.labelWriters.filter(({ keys }) => keys.includes(key)).length;
+  const unprunable = going.filter((key) => managersOf(seen, key).length === 0 || writers(key) > 1);
+  if (unprunable.length > 0) await writer.merge({ labels: Object.fromEntries(unprunable.map((key) => [key, null])) });
+
+  // An empty map would make us a manager of the map itself, and leave our entry behind.
+  await writer.apply(fieldManagerOf(binding), {
+    labels: Object.keys(labels).length > 0 ? labels : undefined,
+    annotations: text === undefined ? undefined : { [annotation]: text },
+  });
+  if (text === undefined && own(writer.node.metadata.annotations, annotation) !== undefined) {
+    await writer.merge({ annotations: { [annotation]: null } });
+  }
+
+  const { metadata } = writer.node;
+  const undone = [...Object.keys(labels), ...going].filter((key) => own(metadata.labels, key) !== own(labels, key));
+  if (own(metadata.annotations, annotation) !== text) undone.push(annotation);
+  if (undone.length > 0) {
+    throw new Error(
+      `Node ${node.name} accepted a write of ${undone.join(', ')} and does not show it. ` +
+        'Look for a mutating admission webhook or policy on Nodes.',
+    );
+  }
+}
+
+/** An apply cannot give a field up without deleting it, so our entry is taken out of `managedFields` instead. */
+function retain(writer: NodeWriter, { binding }: LabelPatch): Promise<void> {
+  const others = (writer.node.metadata.managedFields ?? []).filter(
+    ({ manager }) => manager !== fieldManagerOf(binding),
+  );
+  return writer.merge({
+    annotations: { [RECORD_PREFIX + binding]: null },
+    // The API server reads an empty list as "no change", and one empty entry as "none".
+    managedFields: others.length > 0 ? others : [{}],
+  });
+}

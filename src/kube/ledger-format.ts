@@ -1,0 +1,179 @@
+import { createHash } from 'node:crypto';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { GROUP } from '../api/binding.ts';
+import { canonical, shortName } from '../model/ids.ts';
+import type { Entry, Leaving, Ledger, RemovalWindow, Reverts } from '../model/ledger.ts';
+import type { Stamp } from '../model/stamp.ts';
+import { messageOf } from '../telemetry/log.ts';
+
+export const LEDGER_LABEL = `${GROUP}/ledger`;
+const FORMAT_VERSION = 1;
+const PAYLOAD = 'ledger.json.gz';
+/** A ConfigMap holds 1 MiB; the rest is for the other keys. */
+const MAX_STORED_BYTES = 1020 * 1024;
+const MAX_JSON_BYTES = 64 * 1024 * 1024;
+
+/** `data` holds `version` and `pool` in plain text; `binaryData` holds the ledger as gzipped JSON. */
+export interface LedgerConfigMap {
+  readonly metadata: {
+    readonly name: string;
+    readonly resourceVersion?: string;
+    readonly labels?: Readonly<Record<string, string>>;
+  };
+  readonly data?: Readonly<Record<string, string>>;
+  readonly binaryData?: Readonly<Record<string, string>>;
+}
+
+export type Decoded =
+  { readonly kind: 'ledger'; readonly ledger: Ledger } | { readonly kind: 'unreadable'; readonly message: string };
+
+export function ledgerName(pool: string): string {
+  const id = canonical(pool);
+  const hash = createHash('sha256').update(id).digest('hex').slice(0, 16);
+  const words =
+    shortName(id)
+      .slice(0, 39)
+      .match(/[a-z0-9]+/g) ?? [];
+  return ['ledger', ...words, hash].join('-');
+}
+
+export function encodeLedger(ledger: Ledger): LedgerConfigMap {
+  const name = ledgerName(ledger.pool);
+  const json = JSON.stringify(ledger);
+  // Otherwise the fault would show only after the next restart.
+  const fault = LEDGER(JSON.parse(json));
+  if (fault !== undefined) throw new Error(`Refusing to store ConfigMap ${name}: ledger${fault} is not valid`);
+  const packed = gzipSync(json);
+  if (packed.length > MAX_STORED_BYTES || Buffer.byteLength(json) > MAX_JSON_BYTES) {
+    throw new Error(
+      `The ledger of pool ${shortName(ledger.pool)} has ${Object.keys(ledger.entries).length} entries and takes ` +
+        `${Math.ceil(packed.length / 1024)} KiB compressed, more than ConfigMap ${name} can hold (1 MiB). ` +
+        'Spread the nodes over more pools.',
+    );
+  }
+  return {
+    metadata: { name, labels: { [LEDGER_LABEL]: 'true', 'app.kubernetes.io/managed-by': 'poolbinder' } },
+    data: { version: String(FORMAT_VERSION), pool: ledger.pool },
+    binaryData: { [PAYLOAD]: packed.toString('base64') },
+  };
+}
+
+/** Equal for two ConfigMaps with the same content, whatever their metadata. */
+export function digestOf({ data, binaryData }: LedgerConfigMap): string {
+  const content = JSON.stringify([data?.['version'], data?.['pool'], binaryData?.[PAYLOAD]]);
+  return createHash('sha256').update(content).digest('base64');
+}
+
+/** The pool whose ledger this is. Undefined for a copy under another name, or when no part of it tells. */
+export function poolOf(stored: LedgerConfigMap): string | undefined {
+  const fits = (pool: unknown): pool is string => typeof pool === 'string' && ledgerName(pool) === stored.metadata.name;
+  const stated = stored.data?.['pool'];
+  if (fits(stated)) return canonical(stated);
+  try {
+    const { pool } = unpack(stored) as Partial<Ledger>;
+    return fits(pool) ? canonical(pool) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function decodeLedger(stored: LedgerConfigMap, pool: string, namespace: string): Decoded {
+  const { name } = stored.metadata;
+  const unreadable = (cause: string, fix: string): Decoded => ({
+    kind: 'unreadable',
+    message:
+      `The ledger in ConfigMap ${namespace}/${name} ${cause}. ${fix}, or delete it ` +
+      `(kubectl -n ${namespace} delete configmap ${name}); members that only it knows of then stay in the pool.`,
+  });
+  const version = Number(stored.data?.['version']);
+  if (version > FORMAT_VERSION) {
+    return unreadable(`has format ${version}, and this release reads format ${FORMAT_VERSION}`, 'Upgrade poolbinder');
+  }
+  try {
+    if (version !== FORMAT_VERSION) throw new Error('it states no known version');
+    const value = unpack(stored);
+    const fault = LEDGER(value);
+    if (fault !== undefined) throw new Error(`ledger${fault} is not valid`);
+    const ledger = value as Ledger;
+    if (canonical(ledger.pool) !== pool) throw new Error('it describes another pool');
+    return { kind: 'ledger', ledger };
+  } catch (error) {
+    return unreadable(`is corrupt (${messageOf(error)})`, 'Restore it from a backup');
+  }
+}
+
+function unpack({ binaryData }: LedgerConfigMap): unknown {
+  const packed = Buffer.from(binaryData?.[PAYLOAD] ?? '', 'base64');
+  const json = gunzipSync(packed, { maxOutputLength: MAX_JSON_BYTES }).toString();
+  try {
+    return JSON.parse(json);
+  } catch {
+    throw new Error('it is not JSON');
+  }
+}
+
+/** Returns the path to the first fault, which is empty for the value itself. */
+type Shape = (value: unknown) => string | undefined;
+
+function is(test: (value: unknown) => boolean): Shape {
+  return (value) => (test(value) ? undefined : '');
+}
+
+function optional(shape: Shape): Shape {
+  return (value) => (value === undefined ? undefined : shape(value));
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function firstFault(
+  parts: readonly (readonly [key: string | number, value: unknown, shape: Shape])[],
+): string | undefined {
+  for (const [key, value, shape] of parts) {
+    const fault = shape(value);
+    if (fault !== undefined) return `.${key}${fault}`;
+  }
+  return undefined;
+}
+
+/** The type makes a field that is added to the model a compile error until it is checked here. */
+function fields<T>(shapes: Record<keyof T, Shape>): Shape {
+  const expected = Object.entries<Shape>(shapes);
+  return (value) => (isObject(value) ? firstFault(expected.map(([key, shape]) => [key, value[key], shape])) : '');
+}
+
+function mapOf(shape: Shape): Shape {
+  return (value) => (isObject(value) ? firstFault(Object.entries(value).map(([key, item]) => [key, item, shape])) : '');
+}
+
+function listOf(shape: Shape): Shape {
+  return (value) => (Array.isArray(value) ? firstFault(value.map((item: unknown, at) => [at, item, shape])) : '');
+}
+
+const TEXT = is((value) => typeof value === 'string');
+const NUMBER = is(Number.isFinite);
+const FLAG = optional(is((value) => value === true));
+const STAMP = fields<Stamp>({ epoch: NUMBER, sequence: NUMBER });
+
+const ENTRY = fields<Entry>({
+  bindings: listOf(TEXT),
+  node: optional(fields<NonNullable<Entry['node']>>({ name: TEXT, uid: TEXT })),
+  byTags: FLAG,
+  joiningSince: optional(NUMBER),
+  adding: FLAG,
+  joinedAt: optional(NUMBER),
+  leaving: optional(fields<Leaving>({ since: NUMBER, stamp: STAMP, admitted: FLAG, drainedAt: optional(NUMBER) })),
+  setDown: FLAG,
+  doubt: optional(STAMP),
+});
+
+const LEDGER = fields<Ledger>({
+  pool: TEXT,
+  membership: is((value) => value === 'IP' || value === 'NIC'),
+  family: is((value) => value === 'IPv4' || value === 'IPv6'),
+  entries: mapOf(ENTRY),
+  window: optional(fields<RemovalWindow>({ start: NUMBER, members: NUMBER, removed: NUMBER })),
+  removed: mapOf(NUMBER),
+  reverts: mapOf(fields<Reverts>({ times: listOf(NUMBER), retryAt: optional(NUMBER) })),
+});

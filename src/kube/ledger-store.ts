@@ -1,0 +1,253 @@
+import type { Ledger } from '../model/ledger.ts';
+import type { Log } from '../telemetry/log.ts';
+import { type KubeClient, KubeError } from './client.ts';
+import {
+  decodeLedger,
+  digestOf,
+  encodeLedger,
+  LEDGER_LABEL,
+  type LedgerConfigMap,
+  ledgerName,
+  poolOf,
+} from './ledger-format.ts';
+import { listAll, Watch } from './watch.ts';
+
+/** Catches what the watch cannot report: a ConfigMap that came and went while it was not looking. */
+const AUDIT_MS = 5_000;
+/** A ledger may take 1 MiB. */
+const PAGE_SIZE = 20;
+
+export interface StoredLedgers {
+  readonly ledgers: ReadonlyMap<string, Ledger>;
+  /** By pool: which ConfigMap cannot be read, and the fix. */
+  readonly unreadable: ReadonlyMap<string, string>;
+}
+
+export interface LedgerStoreOptions {
+  readonly client: KubeClient;
+  readonly namespace: string;
+  readonly log: Log;
+  /** Called when `lost`, `unreadable` or `ledgers` changes for a cause other than a successful write. */
+  readonly onChange: () => void;
+}
+
+/** What is known of one pool's ConfigMap. */
+interface Slot {
+  /** Absent while there is thought to be no ConfigMap. */
+  resourceVersion?: string;
+  /** Digests of the content last confirmed, and of later writes that got no answer. Any of them is ours to replace. */
+  ours: Set<string>;
+}
+
+function configMapsOf(namespace: string): string {
+  return `/api/v1/namespaces/${namespace}/configmaps`;
+}
+
+function listStored(client: KubeClient, namespace: string): Promise<LedgerConfigMap[]> {
+  const trim = (stored: LedgerConfigMap): LedgerConfigMap => stored;
+  return listAll({ client, path: configMapsOf(namespace), labelSelector: LEDGER_LABEL, pageSize: PAGE_SIZE, trim });
+}
+
+export async function readLedgers(client: KubeClient, namespace: string): Promise<StoredLedgers> {
+  const ledgers = new Map<string, Ledger>();
+  const unreadable = new Map<string, string>();
+  for (const stored of await listStored(client, namespace)) {
+    const pool = poolOf(stored);
+    if (pool === undefined) continue;
+    const decoded = decodeLedger(stored, pool, namespace);
+    if (decoded.kind === 'ledger') ledgers.set(pool, decoded.ledger);
+    else unreadable.set(pool, decoded.message);
+  }
+  return { ledgers, unreadable };
+}
+
+/** The ledgers of one term of leadership. After `load`, memory is the truth, and changes only with what is stored. */
+export class LedgerStore implements StoredLedgers {
+  readonly #options: LedgerStoreOptions;
+  readonly #ledgers = new Map<string, Ledger>();
+  readonly #unreadable = new Map<string, string>();
+  readonly #lost = new Set<string>();
+  readonly #slots = new Map<string, Slot>();
+  readonly #turns = new Map<string, Promise<unknown>>();
+  #watch: Watch<LedgerConfigMap, string | undefined> | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(options: LedgerStoreOptions) {
+    this.#options = options;
+  }
+
+  get ledgers(): ReadonlyMap<string, Ledger> {
+    return this.#ledgers;
+  }
+
+  get unreadable(): ReadonlyMap<string, string> {
+    return this.#unreadable;
+  }
+
+  /** Pools whose ledger is in memory and has to be saved again: its ConfigMap was deleted, or a write is in doubt. */
+  get lost(): ReadonlySet<string> {
+    return this.#lost;
+  }
+
+  async load(): Promise<void> {
+    const { client, namespace, log } = this.#options;
+    this.stop();
+    const audit = (): void => this.#audit();
+    const watch = new Watch({
+      client,
+      log,
+      path: configMapsOf(namespace),
+      labelSelector: LEDGER_LABEL,
+      pageSize: PAGE_SIZE,
+      trim: ({ metadata }: LedgerConfigMap) => metadata.resourceVersion,
+      onChange: audit,
+      onSynced: audit,
+    });
+    this.#watch = watch;
+    const all = await listStored(client, namespace);
+    if (this.#watch !== watch) throw new Error('The ledger store was stopped while it loaded');
+    for (const held of [this.#ledgers, this.#unreadable, this.#lost, this.#slots]) held.clear();
+    for (const stored of all) {
+      const pool = poolOf(stored);
+      if (pool !== undefined) this.#adopt(pool, stored);
+      else log.warn({ configMap: stored.metadata.name }, 'Ignoring a ledger whose name fits no pool that it states');
+    }
+    watch.start();
+    this.#timer = setInterval(audit, AUDIT_MS).unref();
+  }
+
+  /** No write begins after this. */
+  stop(): void {
+    this.#watch?.stop();
+    this.#watch = undefined;
+    clearInterval(this.#timer);
+  }
+
+  /** Rejects if another writer came first. Memory then holds that writer's ledger. */
+  save(ledger: Ledger): Promise<void> {
+    const { client, namespace } = this.#options;
+    const { pool } = ledger;
+    return this.#inTurn(pool, async () => {
+      const body = encodeLedger(ledger);
+      const digest = digestOf(body);
+      const stored = await this.#write(pool, digest, ({ resourceVersion }) =>
+        resourceVersion === undefined
+          ? client.create<LedgerConfigMap>(configMapsOf(namespace), body)
+          : client.replace(this.#pathOf(pool), { ...body, metadata: { ...body.metadata, resourceVersion } }),
+      );
+      this.#slots.set(pool, { resourceVersion: stored?.metadata.resourceVersion, ours: new Set([digest]) });
+      this.#ledgers.set(pool, ledger);
+      this.#lost.delete(pool);
+    });
+  }
+
+  /** Conditional, like `save`. */
+  delete(pool: string): Promise<void> {
+    return this.#inTurn(pool, async () => {
+      if (!this.#slots.has(pool)) return;
+      await this.#write(pool, undefined, async ({ resourceVersion }) => {
+        // With no version to name, a read stands in for the condition.
+        if (resourceVersion === undefined) throw new KubeError({ code: 409, reason: 'Conflict' });
+        await this.#options.client.delete(this.#pathOf(pool), { preconditions: { resourceVersion } });
+        return undefined;
+      });
+      for (const held of [this.#ledgers, this.#lost, this.#slots]) held.delete(pool);
+    });
+  }
+
+  /** Brings the ConfigMap to the content `goal`, or with none deletes it. After a failure, a read says how things are. */
+  async #write(
+    pool: string,
+    goal: string | undefined,
+    send: (slot: Slot) => Promise<LedgerConfigMap | undefined>,
+  ): Promise<LedgerConfigMap | undefined> {
+    const slot = this.#slots.get(pool) ?? { ours: new Set() };
+    this.#slots.set(pool, slot);
+    for (let attempt = 1; ; attempt++) {
+      if (!this.#watch) throw new Error('The ledger store is not loaded, or has been stopped');
+      const unreadable = this.#unreadable.get(pool);
+      if (unreadable !== undefined) throw new Error(unreadable);
+      try {
+        return await send(slot);
+      } catch (error) {
+        if (!(error instanceof KubeError)) throw error;
+        const inDoubt = error.status === 0 || error.status >= 500;
+        if (!inDoubt && error.status !== 404 && error.status !== 409) throw error;
+        if (inDoubt && goal !== undefined) slot.ours.add(goal);
+        if (inDoubt && this.#ledgers.has(pool)) this.#lost.add(pool);
+
+        const stored = await this.#options.client.find<LedgerConfigMap>(this.#pathOf(pool));
+        if (stored ? digestOf(stored) === goal && isLabelled(stored) : goal === undefined) return stored;
+        if (stored && !slot.ours.has(digestOf(stored))) {
+          this.#adopt(pool, stored);
+          this.#announce();
+          const conflict = `Another writer changed ConfigMap ${stored.metadata.name}; its ledger now applies`;
+          throw new Error(this.#unreadable.get(pool) ?? conflict, { cause: error });
+        }
+        slot.resourceVersion = stored?.metadata.resourceVersion;
+        if (inDoubt || attempt === 3) throw error;
+      }
+    }
+  }
+
+  #adopt(pool: string, stored: LedgerConfigMap): void {
+    const decoded = decodeLedger(stored, pool, this.#options.namespace);
+    for (const held of [this.#ledgers, this.#unreadable, this.#lost]) held.delete(pool);
+    if (decoded.kind === 'ledger') this.#ledgers.set(pool, decoded.ledger);
+    else this.#unreadable.set(pool, decoded.message);
+    this.#slots.set(pool, { resourceVersion: stored.metadata.resourceVersion, ours: new Set([digestOf(stored)]) });
+  }
+
+  /** The watch may lag behind our own writes, so it only raises a suspicion, which a live read settles. */
+  #audit(): void {
+    const { namespace, log } = this.#options;
+    if (!this.#watch?.synced) return;
+    for (const [pool, { resourceVersion }] of this.#slots) {
+      if (resourceVersion === undefined || this.#lost.has(pool) || this.#turns.has(pool)) continue;
+      const watched = this.#watch.items.get(`${namespace}/${ledgerName(pool)}`);
+      if (watched === undefined || (watched !== resourceVersion && this.#unreadable.has(pool))) {
+        this.#inTurn(pool, () => this.#recheck(pool)).catch((err: unknown) => {
+          log.debug({ err, pool }, 'Cannot check a ledger');
+        });
+      }
+    }
+  }
+
+  async #recheck(pool: string): Promise<void> {
+    const stored = await this.#options.client.find<LedgerConfigMap>(this.#pathOf(pool));
+    if (this.#unreadable.has(pool)) {
+      if (stored?.metadata.resourceVersion === this.#slots.get(pool)?.resourceVersion) return;
+      if (stored) this.#adopt(pool, stored);
+      else for (const held of [this.#unreadable, this.#slots]) held.delete(pool);
+    } else if (this.#ledgers.has(pool) && !(stored && isLabelled(stored))) {
+      this.#options.log.warn({ configMap: ledgerName(pool) }, 'A ledger was deleted, and is still known in memory');
+      this.#lost.add(pool);
+    } else {
+      if (!stored) this.#slots.delete(pool);
+      return;
+    }
+    this.#announce();
+  }
+
+  #announce(): void {
+    if (this.#watch) this.#options.onChange();
+  }
+
+  /** One thing at a time for each pool, or our own writes would conflict. */
+  #inTurn(pool: string, work: () => Promise<void>): Promise<void> {
+    const turn = (this.#turns.get(pool) ?? Promise.resolve()).then(work, work).finally(() => {
+      if (this.#turns.get(pool) === turn) this.#turns.delete(pool);
+    });
+    this.#turns.set(pool, turn);
+    return turn;
+  }
+
+  #pathOf(pool: string): string {
+    return `${configMapsOf(this.#options.namespace)}/${ledgerName(pool)}`;
+  }
+}
+
+/** Without its label, the next leader would not find it. */
+function isLabelled({ metadata }: LedgerConfigMap): boolean {
+  return metadata.labels?.[LEDGER_LABEL] !== undefined;
+}

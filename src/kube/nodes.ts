@@ -1,0 +1,149 @@
+import { isIP } from 'node:net';
+import { isDeepStrictEqual } from 'node:util';
+import type { ClusterNode, LabelWriter } from '../model/cluster.ts';
+import { canonicalIP, familyOf, type IPFamily, type Machine, machineOf } from '../model/ids.ts';
+import { bindingOfManager, own, parseRecord, RECORD_PREFIX, type WatchedNode } from '../model/labels.ts';
+
+export const NODES_PATH = '/api/v1/nodes';
+
+export interface ManagedFields {
+  readonly manager?: string;
+  readonly fieldsV1?: { readonly 'f:metadata'?: { readonly 'f:labels'?: object | null } | null } | null;
+}
+
+interface RawCondition {
+  readonly type: string;
+  readonly status: string;
+  readonly lastTransitionTime?: string | null;
+}
+
+/** The parts of a Node that are read. */
+export interface RawNode {
+  readonly metadata: {
+    readonly name: string;
+    readonly uid: string;
+    readonly resourceVersion: string;
+    readonly creationTimestamp?: string | null;
+    readonly labels?: Readonly<Record<string, string>>;
+    readonly annotations?: Readonly<Record<string, string>>;
+    readonly managedFields?: readonly ManagedFields[];
+  };
+  readonly spec?: {
+    readonly providerID?: string;
+    readonly unschedulable?: boolean;
+    readonly taints?: readonly { readonly key: string }[];
+  };
+  readonly status?: {
+    readonly addresses?: readonly { readonly type: string; readonly address: string }[];
+    readonly conditions?: readonly RawCondition[];
+  };
+}
+
+const MAX_SHARED = 20_000;
+const NO_RECORDS = Object.freeze({});
+
+/** Hands out one copy of equal values. Emptying it when full loses some sharing, and nothing else. */
+class Shared<T> {
+  readonly #values = new Map<string, T>();
+
+  one(value: T): T {
+    const id = typeof value === 'string' ? value : JSON.stringify(value);
+    const known = this.#values.get(id);
+    if (known !== undefined) return known;
+    if (this.#values.size >= MAX_SHARED) this.#values.clear();
+    this.#values.set(id, value);
+    return value;
+  }
+}
+
+/** Trims Nodes to what planning needs. The Nodes of a node pool repeat each other, so they share strings and lists. */
+export class NodeTrimmer {
+  readonly #strings = new Shared<string>();
+  readonly #lists = new Shared<readonly string[]>();
+  readonly #writers = new Shared<readonly LabelWriter[]>();
+  readonly #records = new Shared<ClusterNode['heldLabels']>();
+
+  /** Returns `previous` itself when nothing that matters has changed. */
+  trim(raw: RawNode, previous?: WatchedNode): WatchedNode {
+    const { metadata, spec, status } = raw;
+    const before = previous?.uid === metadata.uid ? previous : undefined;
+    const createdAt = timeOf(metadata.creationTimestamp) ?? 0;
+    const holds = (wanted: string): RawCondition | undefined =>
+      status?.conditions?.find((c) => c.type === wanted && c.status === 'True');
+    const ready = holds('Ready');
+    const labelWriters = this.#writers.one(writersOf(metadata.managedFields ?? []));
+    const node: WatchedNode = {
+      name: metadata.name,
+      uid: metadata.uid,
+      createdAt,
+      labels: this.#labels(metadata.labels),
+      labelWriters,
+      heldLabels: this.#held(metadata),
+      providerID: spec?.providerID || undefined,
+      machine: this.#machine(spec?.providerID),
+      addresses: addressesOf(raw),
+      // Some node agents stamp the transition time at every heartbeat.
+      readySince: ready && (before?.readySince ?? timeOf(ready.lastTransitionTime) ?? createdAt),
+      cordoned: spec?.unschedulable === true,
+      taints: this.#lists.one([...new Set(spec?.taints?.map(({ key }) => key))].toSorted()),
+      preemptionScheduled: holds('PreemptionScheduled') !== undefined,
+      labelLosses: before && lossesOf(before, labelWriters),
+    };
+    return before && isDeepStrictEqual(before, node) ? before : node;
+  }
+
+  #labels(raw: RawNode['metadata']['labels']): Record<string, string> {
+    const labels = { ...raw };
+    for (const [key, value] of Object.entries(labels)) labels[key] = this.#strings.one(value);
+    return labels;
+  }
+
+  #held({ uid, annotations }: RawNode['metadata']): ClusterNode['heldLabels'] {
+    const records = Object.entries(annotations ?? {})
+      .filter(([name]) => name.startsWith(RECORD_PREFIX))
+      .map(([name, record]) => [name.slice(RECORD_PREFIX.length), parseRecord(uid, record)] as const);
+    return records.length > 0 ? this.#records.one(Object.fromEntries(records)) : NO_RECORDS;
+  }
+
+  #machine(providerID: string | undefined): Machine | undefined {
+    const machine = providerID ? machineOf(providerID) : undefined;
+    return machine?.kind === 'instance' ? { ...machine, scaleSet: this.#strings.one(machine.scaleSet) } : machine;
+  }
+}
+
+function timeOf(text: string | null | undefined): number | undefined {
+  const time = Date.parse(text ?? '');
+  return Number.isNaN(time) ? undefined : time;
+}
+
+function addressesOf({ status }: RawNode): ClusterNode['addresses'] {
+  const addresses: Partial<Record<IPFamily, string>> = {};
+  for (const { type, address } of status?.addresses ?? []) {
+    // The API server does not check these, and one bad address would fail the write of a whole pool.
+    if (type !== 'InternalIP' || isIP(address) === 0 || address.includes('%')) continue;
+    addresses[familyOf(address)] ??= canonicalIP(address);
+  }
+  return addresses;
+}
+
+/** Sorted, since the API server orders `managedFields` by time, which a heartbeat changes. */
+function writersOf(entries: readonly ManagedFields[]): LabelWriter[] {
+  const keys = new Map<string, string[]>();
+  for (const { manager = 'unknown', fieldsV1 } of entries) {
+    const fields = Object.keys(fieldsV1?.['f:metadata']?.['f:labels'] ?? {}).filter((field) => field.startsWith('f:'));
+    if (fields.length > 0) keys.set(manager, [...(keys.get(manager) ?? []), ...fields.map((field) => field.slice(2))]);
+  }
+  return [...keys.keys()].sort().map((manager) => ({ manager, keys: [...new Set(keys.get(manager))].sort() }));
+}
+
+function lossesOf(before: WatchedNode, writers: readonly LabelWriter[]): WatchedNode['labelLosses'] {
+  const lost = before.labelWriters
+    .filter(({ manager }) => bindingOfManager(manager) !== undefined)
+    .flatMap(({ manager, keys }) => {
+      const kept = writers.find((writer) => writer.manager === manager)?.keys ?? [];
+      return keys.filter((key) => !kept.includes(key));
+    });
+  if (lost.length === 0) return before.labelLosses;
+  const counts = lost.map((key) => [key, (own(before.labelLosses, key) ?? 0) + 1] as const);
+  return { ...before.labelLosses, ...Object.fromEntries(counts) };
+}
