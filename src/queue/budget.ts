@@ -37,7 +37,7 @@ export class TokenBudget implements Budget {
         this.#waitFor(awaited, buckets, options),
       );
     }
-    // The pace is charged here rather than in `paceWait`, so a job that writes nothing spends nothing.
+    // The pace is charged here rather than in `mayWrite`, so a job that writes nothing spends nothing.
     if (call.operation === 'pool.put' && !options.urgent) await this.#draw([paceOf(call.resource)], 'ordinary');
   }
 
@@ -47,9 +47,10 @@ export class TokenBudget implements Budget {
     return this.#tokens.close(bucket, forMs).catch(() => forMs ?? FIRST_BACKOFF_MS);
   }
 
-  /** How long a write to an IP pool should be put off, unless it is urgent; 0 if it may go now. */
-  async paceWait(pool: string): Promise<number> {
-    return (await this.#draw([paceOf(pool)], 'peek'))?.waitMs ?? 0;
+  /** Rejects with `Deferred` when an ordinary write to this IP pool would follow the last ones too closely. */
+  async mayWrite(pool: string): Promise<void> {
+    const refusal = await this.#draw([paceOf(pool)], 'peek');
+    if (refusal) throw new Deferred('Changes to the pool are being gathered into one write', refusal.waitMs);
   }
 
   /** Resolves once the tokens are taken, or to another bucket when that one has become the longer wait. */

@@ -82,12 +82,12 @@ describe.for(['Redis', 'memory'])('with its levels in %s', (place) => {
   test("a pool's pace counts its ordinary writes, and neither questions nor urgent writes", async () => {
     const [one, other] = await fleet();
     await granted([one], POOL_PUT, URGENT, 5);
-    for (let asked = 0; asked < 10; asked++) expect(await one.paceWait(WEB)).toBe(0);
+    for (let asked = 0; asked < 10; asked++) await one.mayWrite(WEB);
 
     await granted([one], POOL_PUT, ORDINARY, 4);
 
-    expect(await other.paceWait(WEB)).toBeGreaterThan(0);
-    expect(await other.paceWait(`${WEB}-2`)).toBe(0);
+    await expect(other.mayWrite(WEB)).rejects.toThrow(Deferred);
+    await expect(other.mayWrite(`${WEB}-2`)).resolves.toBeUndefined();
   });
 });
 

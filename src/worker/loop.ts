@@ -1,0 +1,42 @@
+import { once } from 'node:events';
+import type { Azure } from '../azure/azure.ts';
+import type { Budget } from '../model/budget.ts';
+import type { Limits } from '../queue/buckets.ts';
+import { TokenBudget } from '../queue/budget.ts';
+import { Connection } from '../queue/connection.ts';
+import { Intake } from '../queue/intake.ts';
+import { RedisTokens } from '../queue/redis-tokens.ts';
+import type { Log } from '../telemetry/log.ts';
+import { runJob } from './job.ts';
+
+export interface WorkerOptions extends Limits {
+  /** Of Redis. */
+  readonly url: string;
+  readonly azure: (budget: Budget) => Azure;
+  readonly log: Log;
+  readonly signal: AbortSignal;
+  /** Told whether Redis can be reached, each time that changes. */
+  readonly onReady?: (ready: boolean) => void;
+}
+
+/** Carries out orders until `signal` aborts, and then hands its active jobs to the other workers. */
+export async function runWorker(options: WorkerOptions): Promise<void> {
+  const { url, log, signal, onReady } = options;
+  if (signal.aborted) return;
+  const connection = new Connection({ url, log, onChange: onReady });
+  try {
+    const budget = new TokenBudget(new RedisTokens(connection), options);
+    const azure = options.azure(budget);
+    const intake = new Intake({
+      url,
+      connection,
+      log,
+      run: (work) => runJob({ ...work, azure, log, mayWrite: (pool) => budget.mayWrite(pool) }),
+    });
+    await once(signal, 'abort');
+    await intake.close();
+  } finally {
+    connection.close();
+    onReady?.(false);
+  }
+}
