@@ -1,0 +1,67 @@
+import type { Budget, TakeOptions } from '../model/budget.ts';
+import { canonical, kindOf } from '../model/ids.ts';
+import type { State } from '../model/observation.ts';
+import { Arm } from './arm.ts';
+import { type CloudName, CLOUDS } from './clouds.ts';
+import { type AuthMethod, createCredential, type Environment } from './credentials.ts';
+import { loadBalancerState, readLoadBalancer } from './load-balancer.ts';
+import { listInstances, readScaleSet, readScaleSetList, scaleSetState } from './scale-set.ts';
+import { Transport } from './transport.ts';
+import { readInterface, readVirtualMachine, readVirtualMachineList, virtualMachineState } from './virtual-machine.ts';
+
+const REQUEST_TIMEOUT_MS = 30_000;
+const MISSING: State = { kind: 'missing' };
+
+export interface AzureOptions {
+  readonly auth: AuthMethod;
+  readonly cloud: CloudName;
+  /** Overrides the cloud's Resource Manager endpoint. */
+  readonly endpoint?: string;
+  readonly budget: Budget;
+  /** Where the `AZURE_*` variables come from. */
+  readonly env?: Environment;
+  /** For each request, signing in included. */
+  readonly timeoutMs?: number;
+}
+
+export interface Azure {
+  readonly arm: Arm;
+  /** Rejects with an `AzureError`, or with whatever ended the wait for budget. By default it waits for budget. */
+  read(target: string, pace?: TakeOptions): Promise<State>;
+}
+
+/** Checks the settings, and sends nothing: signing in happens with the first request. */
+export function connectAzure(options: AzureOptions): Azure {
+  const { auth, budget, env = process.env, timeoutMs = REQUEST_TIMEOUT_MS } = options;
+  const cloud = CLOUDS[options.cloud];
+  const endpoint = options.endpoint ?? cloud.endpoint;
+  const url = URL.parse(endpoint);
+  if (url?.protocol !== 'https:' || url.href !== `${url.origin}/`) {
+    throw new Error(`--arm-endpoint must be an https URL with no path, such as ${cloud.endpoint}`);
+  }
+  const credential = createCredential(auth, cloud, env);
+  const arm = new Arm(new Transport({ endpoint, scope: cloud.scope, credential, timeoutMs }), budget);
+  return { arm, read: (target, pace = { urgent: false, deferrable: false }) => read(arm, canonical(target), pace) };
+}
+
+async function read(arm: Arm, target: string, pace: TakeOptions): Promise<State> {
+  switch (kindOf(target)) {
+    case 'loadBalancer': {
+      const json = await readLoadBalancer(arm, target, pace);
+      return json ? loadBalancerState(json) : MISSING;
+    }
+    case 'scaleSet': {
+      const set = await readScaleSet(arm, target, pace);
+      const instances = set && (await listInstances(arm, set, pace));
+      return set && instances ? scaleSetState(set, instances) : MISSING;
+    }
+    case 'virtualMachine': {
+      const machine = await readVirtualMachine(arm, target, pace);
+      return machine ? virtualMachineState(await readInterface(arm, machine.primaryInterface, pace)) : MISSING;
+    }
+    case 'scaleSetList':
+      return readScaleSetList(arm, target, pace);
+    case 'virtualMachineList':
+      return readVirtualMachineList(arm, target, pace);
+  }
+}

@@ -1,0 +1,73 @@
+import {
+  AzureCliCredential,
+  ClientSecretCredential,
+  ManagedIdentityCredential,
+  type TokenCredential,
+  WorkloadIdentityCredential,
+} from '@azure/identity';
+import { type Cloud, isKnownAuthority } from './clouds.ts';
+import { SignInError } from './failure.ts';
+
+export const AUTH_METHODS = ['workload-identity', 'managed-identity', 'client-secret', 'azure-cli'] as const;
+
+export type AuthMethod = (typeof AUTH_METHODS)[number];
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const WORKLOAD_IDENTITY_FIX =
+  'label the pod azure.workload.identity/use=true and annotate its ServiceAccount with ' +
+  'azure.workload.identity/client-id, or choose another --azure-auth';
+const CLIENT_SECRET_FIX = "set the service principal's values in the environment, or choose another --azure-auth";
+
+/** Exactly the method asked for. A chain would probe for others, and could sign in as someone unexpected. */
+export function createCredential(auth: AuthMethod, cloud: Cloud, env: Environment): TokenCredential {
+  const credential = credentialFor(auth, cloud, env);
+  return {
+    getToken: (scopes, options) =>
+      credential.getToken(scopes, options).catch((error: unknown) => {
+        throw new SignInError(auth, error);
+      }),
+  };
+}
+
+function credentialFor(auth: AuthMethod, cloud: Cloud, env: Environment): TokenCredential {
+  const required = (names: readonly string[], fix: string): void => {
+    const missing = names.filter((name) => !env[name]);
+    if (missing.length > 0) throw new Error(`--azure-auth ${auth} needs ${missing.join(', ')}: ${fix}`);
+  };
+  const { AZURE_TENANT_ID: tenantId = '', AZURE_CLIENT_ID: clientId = '' } = env;
+  switch (auth) {
+    case 'workload-identity':
+      required(['AZURE_TENANT_ID', 'AZURE_CLIENT_ID', 'AZURE_FEDERATED_TOKEN_FILE'], WORKLOAD_IDENTITY_FIX);
+      return new WorkloadIdentityCredential({
+        ...authorityOptions(cloud, env),
+        tenantId,
+        clientId,
+        tokenFilePath: env.AZURE_FEDERATED_TOKEN_FILE,
+      });
+    case 'client-secret':
+      required(['AZURE_TENANT_ID', 'AZURE_CLIENT_ID', 'AZURE_CLIENT_SECRET'], CLIENT_SECRET_FIX);
+      return new ClientSecretCredential(
+        tenantId,
+        clientId,
+        env.AZURE_CLIENT_SECRET ?? '',
+        authorityOptions(cloud, env),
+      );
+    case 'managed-identity':
+      return new ManagedIdentityCredential(clientId ? { clientId } : {});
+    case 'azure-cli':
+      return new AzureCliCredential(tenantId ? { tenantId } : {});
+  }
+}
+
+function authorityOptions(
+  cloud: Cloud,
+  env: Environment,
+): { authorityHost: string; disableInstanceDiscovery: boolean; retryOptions: { maxRetries: number } } {
+  const authorityHost = env.AZURE_AUTHORITY_HOST || cloud.authority;
+  if (URL.parse(authorityHost)?.protocol !== 'https:') {
+    throw new Error(`AZURE_AUTHORITY_HOST is not an https URL: set it to one such as ${cloud.authority}, or unset it`);
+  }
+  // Discovery asks the public cloud about any other authority, which a private one cannot reach or is unknown to.
+  return { authorityHost, disableInstanceDiscovery: !isKnownAuthority(authorityHost), retryOptions: { maxRetries: 0 } };
+}

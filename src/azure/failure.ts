@@ -1,0 +1,150 @@
+import type { Throttle } from '../model/budget.ts';
+import type { Failure, FailureKind } from '../model/failure.ts';
+import { messageOf } from '../telemetry/log.ts';
+
+const MAX_MESSAGE_LENGTH = 600;
+
+/** Azure's `error` object, in a response or in a failed operation. */
+export interface ErrorBody {
+  readonly code?: string;
+  readonly message?: string;
+  readonly target?: string;
+  readonly details?: readonly ErrorBody[];
+}
+
+export interface Answer {
+  readonly status: number;
+  readonly headers: Readonly<Record<string, string | undefined>>;
+  readonly body: unknown;
+}
+
+interface Particulars {
+  /** `stale`: another writer came first, so read again. `leaving`: the machine is being deleted. */
+  readonly hint?: 'stale' | 'leaving';
+  /** How long Azure, or the budget, asks us to stay away. */
+  readonly waitMs?: number;
+}
+
+export class AzureError extends Error {
+  override readonly name = 'AzureError';
+  readonly failure: Failure;
+  readonly hint: Particulars['hint'];
+  readonly waitMs: number | undefined;
+
+  constructor(failure: Failure, { hint, waitMs }: Particulars = {}) {
+    const message = oneLine(failure.message);
+    super(`${failure.code}: ${message}`);
+    this.failure = { ...failure, message };
+    this.hint = hint;
+    this.waitMs = waitMs;
+  }
+}
+
+export class SignInError extends Error {
+  override readonly name = 'SignInError';
+
+  constructor(auth: string, cause: unknown) {
+    super(`Could not sign in with ${auth}: ${messageOf(cause)}`);
+  }
+}
+
+const BUSY_CODE =
+  /^(RetryableError.*|ReferencedResourceNotProvisioned|AnotherOperationInProgress|OperationPreempted|ConflictingConcurrentWriteNotAllowed|Canceled.*)$/;
+const BUSY_MESSAGE = /another operation|concurrent request|preempted|is in progress/i;
+const LEAVING_MESSAGE = /not an active Virtual Machine Scale Set VM|marked for deletion/i;
+const INTERNAL_CODE = /^Internal(Server|Execution|Operation)?Error$/;
+// The identity library flattens its causes into text, so only the text tells an outage from a refusal.
+const SIGN_IN_OUTAGE =
+  /network_error|network_unreachable|endpoints_resolution_error|temporarily_unavailable|server_error|\bE(CONN|NOTFOUND|AI_AGAIN|TIMEDOUT|HOSTUNREACH|NETUNREACH)|timed? ?out|aborted/i;
+
+function oneLine(text: string): string {
+  const line = text.replaceAll(/[\s\p{Cc}]+/gu, ' ').trim();
+  return line.length > MAX_MESSAGE_LENGTH ? `${line.slice(0, MAX_MESSAGE_LENGTH - 1)}…` : line;
+}
+
+/** An error and its details, the most specific last. */
+function chainOf(error: ErrorBody | null | undefined): ErrorBody[] {
+  if (typeof error?.code !== 'string') return [];
+  return [error, ...chainOf(Array.isArray(error.details) ? (error.details[0] as ErrorBody | undefined) : undefined)];
+}
+
+function errorOf(answer: Answer): ErrorBody | undefined {
+  return (answer.body as { error?: ErrorBody } | null | undefined)?.error;
+}
+
+function wordsOf(chain: readonly ErrorBody[]): string {
+  // Compute puts a JSON document in the message of a throttling detail.
+  const messages = chain.flatMap(({ message }) => (typeof message === 'string' && message[0] !== '{' ? [message] : []));
+  return [...new Set(messages)].join(' ');
+}
+
+export function requestIDOf({ headers }: Answer): string | undefined {
+  return headers['x-ms-request-id'] ?? headers['x-ms-correlation-request-id'];
+}
+
+export function retryAfterOf({ headers }: Answer): number | undefined {
+  const value = headers['retry-after']?.trim();
+  if (!value) return undefined;
+  const ms = /^\d+(\.\d+)?$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+}
+
+function kindOf(status: number, chain: readonly ErrorBody[]): FailureKind {
+  if (status === 401 || status === 403) return 'forbidden';
+  if (status === 412 || chain.some(({ code = '' }) => BUSY_CODE.test(code))) return 'busy';
+  if (status === 429) return 'throttled';
+  if (status === 409 && BUSY_MESSAGE.test(wordsOf(chain))) return 'busy';
+  return status >= 400 && status < 500 && status !== 408 ? 'rejected' : 'unavailable';
+}
+
+/** Classifies an answer that is not a success. */
+export function refusalOf(resource: string, answer: Answer): AzureError {
+  const { status } = answer;
+  const chain = chainOf(errorOf(answer));
+  const message = wordsOf(chain) || `Azure answered with HTTP status ${status}.`;
+  const code = chain.at(-1)?.code ?? `HTTP${status}`;
+  const hint = status === 412 ? 'stale' : LEAVING_MESSAGE.test(message) ? 'leaving' : undefined;
+  return new AzureError(
+    { kind: kindOf(status, chain), resource, code, message, requestID: requestIDOf(answer) },
+    { hint, waitMs: retryAfterOf(answer) },
+  );
+}
+
+/** What a quota 429 says about the quota. */
+export function throttleOf(answer: Answer): Throttle {
+  const chain = chainOf(errorOf(answer));
+  const detail = chain.find(({ code }) => code === 'TooManyRequests');
+  const group = /"operationGroup"\s*:\s*"([^"]+)"/.exec(detail?.message ?? '')?.[1];
+  return { retryAfterMs: retryAfterOf(answer), policy: group ?? detail?.target ?? chain[0]?.code };
+}
+
+/** Classifies an operation that ended as Failed or Canceled. `requestID` is that of the write. */
+export function operationFailureOf(resource: string, status: string, poll: Answer, requestID?: string): AzureError {
+  const chain = chainOf(errorOf(poll));
+  const code = chain.at(-1)?.code ?? `Operation${status}`;
+  const message = wordsOf(chain) || `The operation ended as ${status}.`;
+  const failure = { resource, code, message, requestID };
+  if (LEAVING_MESSAGE.test(message)) return new AzureError({ ...failure, kind: 'rejected' }, { hint: 'leaving' });
+  if (status === 'Canceled') return new AzureError({ ...failure, kind: 'busy' }, { hint: 'stale' });
+  return new AzureError({ ...failure, kind: INTERNAL_CODE.test(code) ? 'unavailable' : kindOf(400, chain) });
+}
+
+/** Classifies a request that got no usable answer. */
+export function silenceOf(resource: string, error: unknown): AzureError {
+  const message = messageOf(error);
+  if (error instanceof SignInError) {
+    const kind = SIGN_IN_OUTAGE.test(message) ? 'unavailable' : 'forbidden';
+    return new AzureError({ kind, resource, code: /AADSTS\d+/.exec(message)?.[0] ?? 'SignInFailed', message });
+  }
+  const code = (error as { code?: unknown } | undefined)?.code;
+  if (code === 'PARSE_ERROR') return malformed(resource, 'The answer is not JSON.');
+  return new AzureError({ kind: 'unavailable', resource, code: typeof code === 'string' ? code : 'NoAnswer', message });
+}
+
+export function malformed(resource: string, message: string): AzureError {
+  return new AzureError({ kind: 'unavailable', resource, code: 'UnexpectedAnswer', message });
+}
+
+export function updating(resource: string): AzureError {
+  return new AzureError({ kind: 'busy', resource, code: 'Updating', message: 'Another operation is running on it.' });
+}

@@ -1,0 +1,88 @@
+import type { Operation } from '../model/budget.ts';
+import { canonical, type IPFamily, sameID } from '../model/ids.ts';
+import type { Reference } from './arm.ts';
+
+interface IPConfigurationJSON {
+  readonly properties?: {
+    readonly primary?: boolean;
+    readonly privateIPAddressVersion?: string;
+    readonly loadBalancerBackendAddressPools?: readonly Reference[];
+  };
+}
+
+/** A NIC, or its description in a scale set's model or instance. They agree in all that matters here. */
+export interface InterfaceJSON {
+  readonly properties?: {
+    readonly primary?: boolean;
+    readonly ipConfigurations?: readonly IPConfigurationJSON[];
+  };
+}
+
+/** What can hold a reference to a NIC pool: a scale set's model, an instance, or a VM's NIC. */
+export interface Attachable {
+  /** What is written, in lower case. */
+  readonly resource: string;
+  readonly operation: Operation;
+  readonly etag: string | undefined;
+  readonly updating: boolean;
+  readonly deleting: boolean;
+  readonly interfaces: readonly InterfaceJSON[];
+  /** The smallest body that gives it these interfaces. */
+  bodyWith(interfaces: readonly InterfaceJSON[]): object;
+}
+
+export interface Attachment {
+  readonly pool: string;
+  readonly family: IPFamily;
+}
+
+/** A lone item may lack the flag. */
+export function primaryOf<T extends { readonly properties?: { readonly primary?: boolean } }>(
+  items: readonly T[],
+): T | undefined {
+  return items.find(({ properties }) => properties?.primary) ?? items[0];
+}
+
+function configurationsOf(nic: InterfaceJSON | undefined): readonly IPConfigurationJSON[] {
+  return nic?.properties?.ipConfigurations ?? [];
+}
+
+function referencesOf({ properties }: IPConfigurationJSON): readonly Reference[] {
+  return properties?.loadBalancerBackendAddressPools ?? [];
+}
+
+function configurationFor(interfaces: readonly InterfaceJSON[], family: IPFamily): IPConfigurationJSON | undefined {
+  const all = configurationsOf(primaryOf(interfaces));
+  return primaryOf(all.filter(({ properties }) => (properties?.privateIPAddressVersion ?? 'IPv4') === family));
+}
+
+export function familiesOf(interfaces: readonly InterfaceJSON[]): IPFamily[] {
+  return (['IPv4', 'IPv6'] as const).filter((family) => configurationFor(interfaces, family));
+}
+
+/** In lower case, from every interface. */
+export function attachedPools(interfaces: readonly InterfaceJSON[]): string[] {
+  const references = interfaces.flatMap(configurationsOf).flatMap(referencesOf);
+  return [...new Set(references.flatMap(({ id }) => (id ? [canonical(id)] : [])))];
+}
+
+/** Additions go on the primary NIC's configuration of their family. Removals apply wherever the pool is. */
+export function editInterfaces(
+  interfaces: readonly InterfaceJSON[],
+  additions: readonly Attachment[],
+  removals: readonly string[],
+): InterfaceJSON[] {
+  const edit = (configuration: IPConfigurationJSON): IPConfigurationJSON => {
+    const before = referencesOf(configuration);
+    const kept = before.filter(({ id = '' }) => !removals.some((pool) => sameID(pool, id)));
+    const added = additions.filter(({ family }) => configurationFor(interfaces, family) === configuration);
+    if (kept.length === before.length && added.length === 0) return configuration;
+    const loadBalancerBackendAddressPools = [...kept, ...added.map(({ pool }) => ({ id: pool }))];
+    return { ...configuration, properties: { ...configuration.properties, loadBalancerBackendAddressPools } };
+  };
+  return interfaces.map((nic) =>
+    nic.properties?.ipConfigurations
+      ? { ...nic, properties: { ...nic.properties, ipConfigurations: configurationsOf(nic).map(edit) } }
+      : nic,
+  );
+}

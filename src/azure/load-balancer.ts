@@ -1,0 +1,130 @@
+import type { TakeOptions } from '../model/budget.ts';
+import { canonical, canonicalIP, sameID } from '../model/ids.ts';
+import type { Address, LoadBalancerState, PoolState } from '../model/observation.ts';
+import { type Arm, isDeleting, isUpdating, type Reference, type Resource } from './arm.ts';
+import { updating } from './failure.ts';
+
+export interface AddressJSON {
+  readonly name?: string;
+  readonly properties?: {
+    readonly ipAddress?: string;
+    readonly adminState?: string;
+    readonly virtualNetwork?: Reference;
+    readonly subnet?: Reference;
+    readonly networkInterfaceIPConfiguration?: Reference;
+  };
+}
+
+export type PoolJSON = Resource<{
+  readonly syncMode?: string;
+  readonly virtualNetwork?: Reference;
+  readonly loadBalancerBackendAddresses?: readonly AddressJSON[];
+  readonly backendIPConfigurations?: readonly Reference[];
+}>;
+
+type FrontendJSON = Resource<{ readonly publicIPAddress?: Reference; readonly publicIPPrefix?: Reference }>;
+
+type OutboundRuleJSON = Resource<{
+  readonly backendAddressPool?: Reference;
+  readonly frontendIPConfigurations?: readonly Reference[];
+  readonly allocatedOutboundPorts?: number;
+}>;
+
+export type LoadBalancerJSON = Resource<{
+  readonly frontendIPConfigurations?: readonly FrontendJSON[];
+  readonly backendAddressPools?: readonly PoolJSON[];
+  readonly outboundRules?: readonly OutboundRuleJSON[];
+}>;
+
+/** Rejects as `busy` while an operation runs, when the answer shows what is only promised. */
+export async function readLoadBalancer(arm: Arm, id: string, pace: TakeOptions): Promise<LoadBalancerJSON | undefined> {
+  const json = await arm.get<LoadBalancerJSON>({ operation: 'loadBalancer.get', resource: id }, pace);
+  if (json && [json, ...poolsOf(json)].some((part) => isUpdating(part) || isDeleting(part))) throw updating(id);
+  return json;
+}
+
+export function poolsOf(loadBalancer: LoadBalancerJSON): readonly PoolJSON[] {
+  return loadBalancer.properties.backendAddressPools ?? [];
+}
+
+export function entriesOf(pool: PoolJSON): readonly AddressJSON[] {
+  return pool.properties.loadBalancerBackendAddresses ?? [];
+}
+
+/** Undefined for an entry that only mirrors a NIC member. */
+export function ipOf({ properties }: AddressJSON): string | undefined {
+  return properties?.ipAddress ? canonicalIP(properties.ipAddress) : undefined;
+}
+
+export function addressesOf(pool: PoolJSON): Address[] {
+  return entriesOf(pool).flatMap((entry) => {
+    const ip = ipOf(entry);
+    if (ip === undefined) return [];
+    return [{ name: entry.name ?? '', ip, ...(entry.properties?.adminState === 'Down' && { down: true as const }) }];
+  });
+}
+
+/** As Azure spells it. */
+export function networkOf(pool: PoolJSON): string | undefined {
+  const named = [pool, ...entriesOf(pool)].find(({ properties }) => properties?.virtualNetwork?.id);
+  const subnet = entriesOf(pool).find(({ properties }) => properties?.subnet?.id)?.properties?.subnet?.id;
+  return named?.properties?.virtualNetwork?.id ?? subnet?.replace(/\/subnets\/[^/]+$/i, '');
+}
+
+function interfacesOf(pool: PoolJSON): string[] {
+  const references = [
+    ...(pool.properties.backendIPConfigurations ?? []),
+    ...entriesOf(pool).map(({ properties }) => properties?.networkInterfaceIPConfiguration),
+  ];
+  const owners = references.flatMap((reference) => {
+    const id = canonical(reference?.id ?? '');
+    const segments = id.split('/');
+    return id ? [segments.slice(0, segments[7] === 'virtualmachinescalesets' ? 11 : 9).join('/')] : [];
+  });
+  return [...new Set(owners)];
+}
+
+export function membershipOf(pool: PoolJSON): PoolState['membership'] {
+  const { syncMode, virtualNetwork } = pool.properties;
+  if (syncMode) return syncMode === 'Automatic' ? 'NIC' : 'IP';
+  const isPlainAddress = ({ properties }: AddressJSON): boolean =>
+    Boolean(properties?.ipAddress) && !properties?.networkInterfaceIPConfiguration;
+  if (entriesOf(pool).some(isPlainAddress)) return 'IP';
+  if (interfacesOf(pool).length > 0) return 'NIC';
+  return virtualNetwork?.id ? 'IP' : undefined;
+}
+
+function outboundRuleOf(pool: PoolJSON, { properties }: LoadBalancerJSON): PoolState['outboundRule'] {
+  // Of several rules (one for TCP, one for UDP), the one that gives each member most ports caps the pool.
+  const [rule] = (properties.outboundRules ?? [])
+    .map((json) => json.properties)
+    .filter(({ backendAddressPool }) => sameID(backendAddressPool?.id ?? '', pool.id))
+    .toSorted((a, b) => (b.allocatedOutboundPorts ?? 0) - (a.allocatedOutboundPorts ?? 0));
+  if (!rule) return undefined;
+  const frontends = rule.frontendIPConfigurations ?? [];
+  const usesPrefix = (properties.frontendIPConfigurations ?? []).some(
+    (frontend) => frontend.properties.publicIPPrefix && frontends.some(({ id = '' }) => sameID(id, frontend.id)),
+  );
+  return { ...(!usesPrefix && { frontendIPs: frontends.length }), allocatedPorts: rule.allocatedOutboundPorts ?? 0 };
+}
+
+function poolState(pool: PoolJSON, loadBalancer: LoadBalancerJSON): PoolState {
+  const network = networkOf(pool);
+  return {
+    id: pool.id,
+    membership: membershipOf(pool),
+    virtualNetwork: network && canonical(network),
+    addresses: addressesOf(pool),
+    interfaces: interfacesOf(pool),
+    outboundRule: outboundRuleOf(pool, loadBalancer),
+  };
+}
+
+export function loadBalancerState(json: LoadBalancerJSON): LoadBalancerState {
+  const frontend = json.properties.frontendIPConfigurations?.[0]?.properties;
+  return {
+    kind: 'loadBalancer',
+    type: frontend && ((frontend.publicIPAddress ?? frontend.publicIPPrefix) ? 'public' : 'internal'),
+    pools: poolsOf(json).map((pool) => poolState(pool, json)),
+  };
+}

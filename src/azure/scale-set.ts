@@ -1,0 +1,121 @@
+import type { TakeOptions } from '../model/budget.ts';
+import { canonical } from '../model/ids.ts';
+import type { ScaleSetModel, ScaleSetState, State } from '../model/observation.ts';
+import { type Arm, isDeleting, isUpdating, type Resource } from './arm.ts';
+import { type Attachable, attachedPools, familiesOf, type InterfaceJSON } from './interfaces.ts';
+
+/** The only value that Azure takes. A Flexible set's model is refused without it. */
+const FLEXIBLE_NETWORK_API_VERSION = '2020-11-01';
+
+interface NetworkProfileJSON {
+  readonly networkInterfaceConfigurations?: readonly InterfaceJSON[];
+}
+
+interface ScaleSetJSON extends Resource<{
+  readonly orchestrationMode?: string;
+  readonly upgradePolicy?: { readonly mode?: string };
+  readonly virtualMachineProfile?: { readonly networkProfile?: NetworkProfileJSON };
+}> {
+  readonly extendedLocation?: object;
+  readonly sku?: { readonly capacity?: number };
+  readonly tags?: Readonly<Record<string, string>>;
+}
+
+type InstanceJSON = Resource<{
+  readonly latestModelApplied?: boolean;
+  readonly hardwareProfile?: object;
+  readonly protectionPolicy?: { readonly protectFromScaleSetActions?: boolean };
+  readonly networkProfileConfiguration?: NetworkProfileJSON;
+}>;
+
+export interface ScaleSet extends Attachable {
+  readonly model: ScaleSetModel;
+}
+
+export interface Instance extends Attachable {
+  readonly latestModelApplied: boolean;
+  /** Model changes are never rolled out to it. */
+  readonly protectedFromModel: boolean;
+}
+
+function scaleSetOf(json: ScaleSetJSON): ScaleSet {
+  const { location, extendedLocation, properties } = json;
+  const profile = properties.virtualMachineProfile?.networkProfile;
+  const interfaces = profile?.networkInterfaceConfigurations ?? [];
+  const flexible = properties.orchestrationMode === 'Flexible';
+  const mode = properties.upgradePolicy?.mode;
+  const model: ScaleSetModel = {
+    id: canonical(json.id),
+    orchestration: flexible ? 'Flexible' : 'Uniform',
+    upgradePolicy: mode === 'Automatic' || mode === 'Rolling' ? mode : 'Manual',
+    capacity: json.sku?.capacity ?? 0,
+    deleting: isDeleting(json),
+    tags: json.tags ?? {},
+    families: familiesOf(interfaces),
+    pools: attachedPools(interfaces),
+  };
+  return {
+    resource: model.id,
+    operation: 'scaleSet.put',
+    etag: json.etag,
+    updating: isUpdating(json),
+    deleting: model.deleting,
+    interfaces,
+    model,
+    // A whole GET sent back would reset the capacity, and needs rights to the set's image.
+    bodyWith: (networkInterfaceConfigurations) => {
+      const version = flexible && { networkApiVersion: FLEXIBLE_NETWORK_API_VERSION };
+      const networkProfile = { ...version, ...profile, networkInterfaceConfigurations };
+      return { location, extendedLocation, properties: { virtualMachineProfile: { networkProfile } } };
+    },
+  };
+}
+
+function instanceOf(json: InstanceJSON): Instance {
+  const { location } = json;
+  const { hardwareProfile, networkProfileConfiguration: profile } = json.properties;
+  return {
+    resource: canonical(json.id),
+    operation: 'instance.put',
+    etag: json.etag,
+    updating: isUpdating(json),
+    deleting: isDeleting(json),
+    interfaces: profile?.networkInterfaceConfigurations ?? [],
+    latestModelApplied: json.properties.latestModelApplied ?? true,
+    protectedFromModel: json.properties.protectionPolicy?.protectFromScaleSetActions ?? false,
+    bodyWith: (networkInterfaceConfigurations) => ({
+      location,
+      properties: { hardwareProfile, networkProfileConfiguration: { ...profile, networkInterfaceConfigurations } },
+    }),
+  };
+}
+
+export async function readScaleSet(arm: Arm, id: string, pace: TakeOptions): Promise<ScaleSet | undefined> {
+  const json = await arm.get<ScaleSetJSON>({ operation: 'scaleSet.get', resource: id }, pace);
+  return json && scaleSetOf(json);
+}
+
+export async function readInstance(arm: Arm, id: string, pace: TakeOptions): Promise<Instance | undefined> {
+  const json = await arm.get<InstanceJSON>({ operation: 'instance.get', resource: id }, pace);
+  return json && instanceOf(json);
+}
+
+/** A Flexible set has VMs in place of instances. Undefined means that the set has gone. */
+export async function listInstances(arm: Arm, set: ScaleSet, pace: TakeOptions): Promise<Instance[] | undefined> {
+  if (set.model.orchestration === 'Flexible') return [];
+  return arm.list({ operation: 'instance.list', resource: set.resource }, pace, instanceOf);
+}
+
+export function scaleSetState(set: ScaleSet, instances: readonly Instance[]): ScaleSetState {
+  return {
+    kind: 'scaleSet',
+    busy: set.updating || instances.some(({ updating }) => updating),
+    instances: set.deleting ? [] : instances.filter(({ deleting }) => !deleting).map(({ resource }) => resource),
+  };
+}
+
+export async function readScaleSetList(arm: Arm, target: string, pace: TakeOptions): Promise<State> {
+  const call = { operation: 'scaleSet.list', resource: target } as const;
+  const scaleSets = await arm.list(call, pace, (json: ScaleSetJSON) => scaleSetOf(json).model);
+  return scaleSets ? { kind: 'scaleSetList', scaleSets } : { kind: 'missing' };
+}

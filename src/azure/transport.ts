@@ -1,0 +1,109 @@
+import { createComputeManagement } from '@azure/arm-compute/api';
+import { createNetworkManagement, type NetworkManagementContext } from '@azure/arm-network/api';
+import type { TokenCredential } from '@azure/identity';
+import type { Call } from '../model/budget.ts';
+import { measureAzureRequest } from '../telemetry/azure-metrics.ts';
+import { type Answer, AzureError, malformed, silenceOf } from './failure.ts';
+
+const API_VERSIONS = { network: '2026-05-01', compute: '2026-04-01' } as const;
+
+type Provider = keyof typeof API_VERSIONS;
+
+/** A conditional write. There is no other kind. */
+export interface Write {
+  readonly etag: string;
+  readonly body: object;
+}
+
+export interface TransportOptions {
+  readonly endpoint: string;
+  readonly scope: string;
+  readonly credential: TokenCredential;
+  readonly timeoutMs: number;
+}
+
+function providerOf({ operation }: Call): Provider {
+  return /^(loadBalancer|pool|interface|networkOperation)\./.test(operation) ? 'network' : 'compute';
+}
+
+export function pollOf(write: Call): Call {
+  return { operation: `${providerOf(write)}Operation.poll`, resource: write.resource };
+}
+
+/** Single HTTP requests through the SDK clients' pipelines. Their serializers drop unknown fields, so JSON stays raw. */
+export class Transport {
+  readonly #origin: string;
+  readonly #timeoutMs: number;
+  readonly #clients: Readonly<Record<Provider, Pick<NetworkManagementContext, 'pathUnchecked'>>>;
+
+  constructor({ endpoint, scope, credential, timeoutMs }: TransportOptions) {
+    const options = {
+      endpoint,
+      credentials: { scopes: [scope] },
+      // A retry or a redirect would be a request that the budget never saw.
+      retryOptions: { maxRetries: 0 },
+      redirectOptions: { maxRetries: 0 },
+      userAgentOptions: { userAgentPrefix: 'poolbinder' },
+    };
+    this.#origin = new URL(endpoint).origin;
+    this.#timeoutMs = timeoutMs;
+    // Every path names its own subscription.
+    this.#clients = {
+      network: createNetworkManagement(credential, '', options),
+      compute: createComputeManagement(credential, '', options),
+    };
+  }
+
+  urlOf(call: Call): string {
+    const segments = call.resource.split('/');
+    if (segments[0] !== '' || segments.slice(1).some((segment) => /^\.{0,2}$/.test(segment))) {
+      throw new AzureError({
+        kind: 'rejected',
+        resource: call.resource,
+        code: 'InvalidID',
+        message: 'Not an Azure id.',
+      });
+    }
+    if (call.operation === 'instance.list') segments.push('virtualMachines');
+    return `${this.#origin}${segments.map(encodeURIComponent).join('/')}?api-version=${API_VERSIONS[providerOf(call)]}`;
+  }
+
+  /** A link out of one of Azure's answers. It gets our token, so it must lead back to the endpoint. */
+  follow(call: Call, link: string): string {
+    if (link.startsWith('https://') && URL.parse(link)?.origin === this.#origin) return link;
+    throw malformed(call.resource, `The answer links to a host other than ${this.#origin}.`);
+  }
+
+  /** Resolves to any HTTP answer, and rejects with an `AzureError` when none came. */
+  async send(call: Call, url: string, write?: Write): Promise<Answer> {
+    const finish = measureAzureRequest(call.operation);
+    const abort = new AbortController();
+    // Raced as well as signalled, since not every credential heeds the signal.
+    const deadline = Promise.withResolvers<never>();
+    const timer = setTimeout(() => {
+      deadline.reject(Object.assign(new Error(`No answer within ${this.#timeoutMs / 1000} s.`), { code: 'Timeout' }));
+      abort.abort();
+    }, this.#timeoutMs);
+    try {
+      const route = this.#clients[providerOf(call)].pathUnchecked(url);
+      const abortSignal = abort.signal;
+      const request = write
+        ? route.put({
+            abortSignal,
+            contentType: 'application/json',
+            headers: { 'if-match': write.etag },
+            body: write.body,
+          })
+        : route.get({ abortSignal });
+      const response = await Promise.race([request, deadline.promise]);
+      const status = Number(response.status);
+      finish(status);
+      return { status, headers: response.headers, body: response.body };
+    } catch (error) {
+      finish('error');
+      throw silenceOf(call.resource, error);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

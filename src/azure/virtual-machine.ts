@@ -1,0 +1,66 @@
+import type { TakeOptions } from '../model/budget.ts';
+import { canonical } from '../model/ids.ts';
+import type { State, VirtualMachine } from '../model/observation.ts';
+import { type Arm, isDeleting, isUpdating, type Reference, type Resource } from './arm.ts';
+import { type Attachable, type InterfaceJSON, primaryOf } from './interfaces.ts';
+
+type VirtualMachineJSON = Resource<{
+  readonly virtualMachineScaleSet?: Reference;
+  readonly networkProfile?: {
+    readonly networkInterfaces?: readonly (Reference & { readonly properties?: { readonly primary?: boolean } })[];
+  };
+}>;
+
+/** Undefined for a VM that is being deleted, or has no NIC yet. */
+function virtualMachineOf(json: VirtualMachineJSON): VirtualMachine | undefined {
+  const primaryInterface = primaryOf(json.properties.networkProfile?.networkInterfaces ?? [])?.id;
+  if (!primaryInterface || isDeleting(json)) return undefined;
+  const scaleSet = json.properties.virtualMachineScaleSet?.id;
+  return {
+    id: canonical(json.id),
+    primaryInterface: canonical(primaryInterface),
+    ...(scaleSet && { scaleSet: canonical(scaleSet) }),
+  };
+}
+
+/** Undefined means that the VM is missing. A VM that is being deleted has no `primaryInterface`. */
+export async function readVirtualMachine(
+  arm: Arm,
+  id: string,
+  pace: TakeOptions,
+): Promise<{ readonly primaryInterface?: string } | undefined> {
+  const json = await arm.get<VirtualMachineJSON>({ operation: 'virtualMachine.get', resource: id }, pace);
+  return json && { primaryInterface: virtualMachineOf(json)?.primaryInterface };
+}
+
+export async function readInterface(
+  arm: Arm,
+  id: string | undefined,
+  pace: TakeOptions,
+): Promise<Attachable | undefined> {
+  if (id === undefined) return undefined;
+  const call = { operation: 'interface.get', resource: id } as const;
+  const json = await arm.get<Resource<NonNullable<InterfaceJSON['properties']>>>(call, pace);
+  return (
+    json && {
+      resource: id,
+      operation: 'interface.put',
+      etag: json.etag,
+      updating: isUpdating(json),
+      deleting: isDeleting(json),
+      interfaces: [json],
+      // A NIC has no sparse write: what is left out is reset.
+      bodyWith: ([edited]) => ({ ...json, ...edited }),
+    }
+  );
+}
+
+export function virtualMachineState(nic: Attachable | undefined): State {
+  return { kind: 'virtualMachine', busy: nic?.updating ?? false };
+}
+
+export async function readVirtualMachineList(arm: Arm, target: string, pace: TakeOptions): Promise<State> {
+  const machines = await arm.list({ operation: 'virtualMachine.list', resource: target }, pace, virtualMachineOf);
+  if (!machines) return { kind: 'missing' };
+  return { kind: 'virtualMachineList', virtualMachines: machines.filter((machine) => machine !== undefined) };
+}

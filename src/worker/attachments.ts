@@ -1,0 +1,100 @@
+import { type Attachable, attachedPools, editInterfaces, familiesOf } from '../azure/interfaces.ts';
+import type { Failure } from '../model/failure.ts';
+import { canonical } from '../model/ids.ts';
+import type { Step, Verdict } from './progress.ts';
+import type { Run } from './run.ts';
+import { type Draft, type Outcome, write, type WriteOptions } from './write.ts';
+
+export function judgeAttachment(holder: Attachable | undefined, { action, pool }: Step): Verdict {
+  if (!holder || holder.deleting || (action !== 'add' && action !== 'remove')) return 'moot';
+  if (attachedPools(holder.interfaces).includes(pool) === (action === 'add')) return 'holds';
+  return holder.updating ? 'changing' : 'open';
+}
+
+/** Changes with the same key stand or fall together: one pool's, or the two halves of a move. */
+export function unitOf({ action, pool, movesTo }: Step): string {
+  return action === 'remove' && movesTo ? `add ${canonical(movesTo)}` : `${action} ${pool}`;
+}
+
+/** Whether the refusal may be about one of the pools that the write named. */
+function mayConcernOnePool({ kind, code }: Failure): boolean {
+  return kind === 'rejected' || code === 'LinkedAuthorizationFailed';
+}
+
+/** Turns changes into writes of models, instances and NICs. */
+export class Attachments {
+  readonly #run: Run;
+  /** Resources whose combined write was refused, and which are now written pool by pool. */
+  readonly #split = new Set<string>();
+
+  constructor(run: Run) {
+    this.#run = run;
+  }
+
+  isSplit(resource: string): boolean {
+    return this.#split.has(resource);
+  }
+
+  /** The next write that `wanted` calls for. Settles those of them that can never be written. */
+  draft(holder: Attachable, wanted: readonly Step[]): Draft | undefined {
+    const possible = this.#possible(holder, wanted);
+    const steps = this.isSplit(holder.resource) ? firstUnit(possible) : possible;
+    if (steps.length === 0) return undefined;
+    const additions = steps.filter(({ action }) => action === 'add').map(({ of }) => of);
+    const removals = steps.filter(({ action }) => action === 'remove').map(({ pool }) => pool);
+    const body = holder.bodyWith(editInterfaces(holder.interfaces, additions, removals));
+    return { resource: holder.resource, etag: holder.etag, body, steps };
+  }
+
+  /** Settles a draft's changes as failed, unless they deserve another try pool by pool. */
+  blame({ resource, steps }: Draft, failure: Failure): 'split' | 'failed' {
+    if (new Set(steps.map(unitOf)).size > 1 && mayConcernOnePool(failure)) {
+      this.#split.add(resource);
+      return 'split';
+    }
+    this.#run.progress.failed(steps, failure);
+    return 'failed';
+  }
+
+  /** The open changes of a job's own target: a scale set's model, or a VM. */
+  ownSteps(): Step[] {
+    return this.#run.open().filter(({ member }) => member === this.#run.job.target);
+  }
+
+  /** Makes the next write of `ownSteps`. Undefined means that they were withdrawn during the wait for budget. */
+  async writeOwn(holder: Attachable, options?: WriteOptions): Promise<Outcome | undefined> {
+    const run = this.#run;
+    const urgent = this.ownSteps().some((step) => step.urgent);
+    const { operation, resource } = holder;
+    const permit = await run.job.azure.arm.permit({ operation, resource }, run.pace(urgent));
+    await run.refresh();
+    const draft = this.draft(holder, this.ownSteps());
+    if (!draft) return undefined;
+    const outcome = await write(run, permit, draft, options);
+    if (outcome.kind === 'failed') this.blame(draft, outcome.failure);
+    return outcome;
+  }
+
+  #possible(holder: Attachable, wanted: readonly Step[]): Step[] {
+    const { progress } = this.#run;
+    const open = wanted.filter((step) => judgeAttachment(holder, step) === 'open');
+    const families = familiesOf(holder.interfaces);
+    for (const step of open.filter(({ action, of }) => action === 'add' && !families.includes(of.family))) {
+      const message = `Its primary network interface has no ${step.of.family} configuration.`;
+      progress.failed([step], { kind: 'rejected', resource: holder.resource, code: 'NoIPConfiguration', message });
+    }
+
+    const additions = open.filter((step) => step.action === 'add' && !progress.isSettled(step));
+    const destinations = new Set([...attachedPools(holder.interfaces), ...additions.map(({ pool }) => pool)]);
+    // Half a move would leave the machine in neither pool.
+    progress.skipped(open.filter(({ movesTo }) => movesTo && !destinations.has(canonical(movesTo))));
+    return open.filter((step) => !progress.isSettled(step));
+  }
+}
+
+/** Removals first, since they can make room for an addition. */
+function firstUnit(steps: readonly Step[]): Step[] {
+  const removals = steps.filter(({ action, movesTo }) => action === 'remove' && !movesTo);
+  const first = removals.find((step) => step.urgent) ?? removals[0] ?? steps[0];
+  return steps.filter((step) => first && unitOf(step) === unitOf(first));
+}

@@ -1,0 +1,88 @@
+import { AzureError } from '../azure/failure.ts';
+import { Deferred } from '../model/budget.ts';
+import { kindOf } from '../model/ids.ts';
+import { LoadBalancerWork } from './load-balancer.ts';
+import { type Job, type JobResult, Preempted, Run } from './run.ts';
+import { ScaleSetWork } from './scale-set.ts';
+import { BUSY_RETRY_MS, overBudget } from './setbacks.ts';
+import { VirtualMachineWork } from './virtual-machine.ts';
+
+export type { Job, JobResult } from './run.ts';
+
+/** How soon a job that is waiting notices an urgent change. */
+const WATCH_MS = 250;
+/** Bounds a job whose order changes faster than it can be carried out. */
+const MAX_ROUNDS = 64;
+
+interface Work {
+  /** Reads, and then either ends the job or makes writes for the next round to confirm. */
+  round(): Promise<JobResult | undefined>;
+}
+
+/** Carries out the target's order. Whatever Azure does becomes an observation; only the job's callbacks can throw. */
+export async function runJob(job: Job): Promise<JobResult> {
+  const run = new Run(job);
+  const stopWatching = watchOrder(run);
+  try {
+    const work = workFor(run);
+    for (let rounds = 0; rounds < MAX_ROUNDS; rounds++) {
+      await run.refresh();
+      if (run.withdrawn && !run.progress.hasTried) return {};
+      const result = await work.round().catch(ignorePreemption);
+      if (result) return result;
+    }
+    return run.deferred(BUSY_RETRY_MS);
+  } catch (error) {
+    return resultOf(run, error);
+  } finally {
+    stopWatching();
+  }
+}
+
+function workFor(run: Run): Work {
+  switch (kindOf(run.job.target)) {
+    case 'loadBalancer':
+      return new LoadBalancerWork(run);
+    case 'scaleSet':
+      return new ScaleSetWork(run);
+    case 'virtualMachine':
+      return new VirtualMachineWork(run);
+    case 'scaleSetList':
+    case 'virtualMachineList':
+      return { round: () => readOnly(run) };
+  }
+}
+
+async function readOnly(run: Run): Promise<JobResult | undefined> {
+  const state = await run.job.azure.read(run.job.target, run.beginRead());
+  run.compare(() => 'moot');
+  return run.answer(() => state);
+}
+
+function watchOrder(run: Run): () => void {
+  let fetching = false;
+  const timer = setInterval(() => {
+    if (fetching) return;
+    fetching = true;
+    // A failure here is harmless: the fetch before each write is the one that has to succeed.
+    void run
+      .refresh()
+      .catch(() => {})
+      .finally(() => (fetching = false));
+  }, WATCH_MS);
+  return () => clearInterval(timer);
+}
+
+function ignorePreemption(error: unknown): undefined {
+  if (error instanceof Preempted) return undefined;
+  throw error;
+}
+
+function resultOf(run: Run, thrown: unknown): JobResult {
+  if (run.job.signal.aborted) return run.deferred(0);
+  const error = thrown instanceof Deferred ? overBudget(run.job.target, thrown) : thrown;
+  if (!(error instanceof AzureError)) throw error;
+  const { failure, waitMs } = error;
+  const passes = failure.kind === 'busy' || failure.kind === 'throttled';
+  return passes ? run.deferred(waitMs || BUSY_RETRY_MS, failure) : run.unread(failure);
+}

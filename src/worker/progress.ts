@@ -1,0 +1,108 @@
+import type { Failure, WriteFailure } from '../model/failure.ts';
+import { canonical } from '../model/ids.ts';
+import type { Change, Order, PoolChanges } from '../model/order.ts';
+
+/** One change of an order, with its pool. */
+export interface Step extends Change {
+  /** In lower case. */
+  readonly pool: string;
+  readonly of: PoolChanges;
+  /** Shared by a change and its opposite, so that the later one replaces the earlier. */
+  readonly subject: string;
+}
+
+export function stepsOf(order: Order): Step[] {
+  return order.pools.flatMap((of) => {
+    const pool = canonical(of.pool);
+    return of.changes.map((change) => {
+      const aspect = change.action === 'add' || change.action === 'remove' ? 'membership' : 'adminState';
+      return { ...change, pool, of, subject: `${pool} ${change.member} ${aspect}` };
+    });
+  });
+}
+
+/** What a read says of a step. */
+export type Verdict =
+  | 'holds'
+  /** There is nothing to write it to, or it is not ours to write. */
+  | 'moot'
+  | 'open'
+  /** Open, but an operation is running that a write would cancel. */
+  | 'changing';
+
+type Attempt =
+  | { readonly kind: 'written'; readonly step: Step; readonly resource: string; readonly requestID?: string }
+  | { readonly kind: 'failed'; readonly step: Step; readonly failure: Failure }
+  | { readonly kind: 'closed'; readonly step: Step };
+
+/** Which changes a job has tried, and how they went. Each is tried once: the controller decides on retries. */
+export class Progress {
+  readonly #attempts = new Map<string, Attempt>();
+  /** By subject: the actions that the last read showed to need no write. */
+  readonly #needless = new Map<string, Set<Change['action']>>();
+
+  get hasTried(): boolean {
+    return this.#attempts.size > 0;
+  }
+
+  isSettled({ subject, action }: Step): boolean {
+    return this.#attempts.get(subject)?.step.action === action || (this.#needless.get(subject)?.has(action) ?? false);
+  }
+
+  written(steps: readonly Step[], resource: string, requestID: string | undefined): void {
+    for (const step of steps) this.#note({ kind: 'written', step, resource, requestID });
+  }
+
+  failed(steps: readonly Step[], failure: Failure): void {
+    for (const step of steps) this.#note({ kind: 'failed', step, failure });
+  }
+
+  skipped(steps: readonly Step[]): void {
+    for (const step of steps) this.#note({ kind: 'closed', step });
+  }
+
+  /** Holds earlier writes, and `steps`, against a fresh read. `judge` is silent on what the read did not cover. */
+  compare(steps: readonly Step[], judge: (step: Step) => Verdict | undefined): void {
+    for (const [subject, attempt] of this.#attempts) {
+      const verdict = judge(attempt.step);
+      if (verdict === 'changing' && attempt.kind === 'written') this.#attempts.delete(subject);
+      else if (verdict) this.#attempts.set(subject, reviewed(attempt, verdict));
+    }
+    for (const step of steps) {
+      const verdict = judge(step);
+      const actions = this.#needless.get(step.subject) ?? new Set();
+      if (verdict === 'holds' || verdict === 'moot') this.#needless.set(step.subject, actions.add(step.action));
+      else if (verdict) actions.delete(step.action);
+    }
+  }
+
+  /** One for each pool and error code. It names the first resource by id, so that a repeat reads the same. */
+  failures(): WriteFailure[] {
+    const failed = [...this.#attempts.values()]
+      .filter((attempt) => attempt.kind === 'failed')
+      .sort((a, b) => a.failure.resource.localeCompare(b.failure.resource, 'en', { numeric: true }));
+    const groups = Map.groupBy(failed, ({ step, failure }) => `${step.pool} ${failure.kind} ${failure.code}`);
+    return [...groups.values()].flatMap((group) => {
+      const members = [...new Set(group.map(({ step }) => step.member))];
+      return group.slice(0, 1).map(({ step, failure }) => ({ ...failure, pool: step.pool, members }));
+    });
+  }
+
+  #note(attempt: Attempt): void {
+    this.#attempts.set(attempt.step.subject, attempt);
+    this.#needless.delete(attempt.step.subject);
+  }
+}
+
+function reviewed(attempt: Attempt, verdict: Verdict): Attempt {
+  const { step } = attempt;
+  if (verdict === 'moot') return { kind: 'closed', step };
+  if (attempt.kind === 'failed') {
+    // A write whose answer was lost may have landed all the same.
+    return verdict === 'holds' && attempt.failure.kind === 'unavailable' ? { kind: 'closed', step } : attempt;
+  }
+  if (attempt.kind === 'closed' || verdict === 'holds') return { kind: 'closed', step };
+  const { resource, requestID } = attempt;
+  const message = 'Azure accepted the write, but a read after it does not show the change.';
+  return { kind: 'failed', step, failure: { kind: 'unverified', resource, code: 'NotVerified', message, requestID } };
+}

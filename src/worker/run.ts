@@ -1,0 +1,146 @@
+import type { Azure } from '../azure/azure.ts';
+import type { TakeOptions } from '../model/budget.ts';
+import type { Failure } from '../model/failure.ts';
+import type { Observation, State } from '../model/observation.ts';
+import type { Order } from '../model/order.ts';
+import { BEGINNING, isAtLeast, type Stamp } from '../model/stamp.ts';
+import type { Log } from '../telemetry/log.ts';
+import { Progress, type Step, stepsOf, type Verdict } from './progress.ts';
+import { Setbacks } from './setbacks.ts';
+
+/** Besides the first, which is the likeliest to have been carried out whole. */
+const ORDERS_KEPT = 8;
+
+export interface Job {
+  readonly azure: Azure;
+  readonly target: string;
+  /** Undefined means withdrawn or expired. */
+  currentOrder(): Promise<Order | undefined>;
+  readonly log: Log;
+  /** The worker is stopping. */
+  readonly signal: AbortSignal;
+  /** Paces writes to an IP pool that are not urgent. May reject with `Deferred`. */
+  mayWrite?(pool: string): Promise<void>;
+  /** Whether other work needs this job's slot. */
+  shouldYield?(): Promise<boolean>;
+}
+
+export interface JobResult {
+  readonly observation?: Observation;
+  /** Present when the job gave its slot back, and has to run again. */
+  readonly retryInMs?: number;
+}
+
+/** Ends a wait of ordinary work, because an urgent change has arrived. */
+export class Preempted extends Error {
+  override readonly name = 'Preempted';
+}
+
+interface Fetched {
+  readonly stamp: Stamp;
+  readonly steps: readonly Step[];
+}
+
+/** One run of a job: the orders that it has seen, and how far it has got with them. */
+export class Run {
+  readonly job: Job;
+  readonly progress = new Progress();
+  readonly setbacks = new Setbacks();
+  #orders: readonly Fetched[] = [];
+  #beforeRead: readonly Fetched[] = [];
+  #withdrawn = false;
+  #urgentSeen = new Set<string>();
+  #calm = new AbortController();
+
+  constructor(job: Job) {
+    this.job = job;
+  }
+
+  get withdrawn(): boolean {
+    return this.#withdrawn;
+  }
+
+  /** Aborts when the worker stops, or when the next urgent change arrives. */
+  get interruption(): AbortSignal {
+    return AbortSignal.any([this.job.signal, this.#calm.signal]);
+  }
+
+  async refresh(): Promise<void> {
+    const order = await this.job.currentOrder();
+    if (!order) this.#withdrawn = true;
+    const newest = this.#orders.at(-1);
+    if (!order || this.#withdrawn || (newest && !isAtLeast(order.stamp, newest.stamp))) return;
+
+    const steps = stepsOf(order);
+    const older = this.#orders.filter(({ stamp }) => !isAtLeast(stamp, order.stamp));
+    this.#orders = [...older.slice(0, 1), ...older.slice(1).slice(1 - ORDERS_KEPT), { stamp: order.stamp, steps }];
+
+    const urgent = new Set(steps.filter((step) => step.urgent).map((step) => `${step.subject} ${step.action}`));
+    if (!urgent.isSubsetOf(this.#urgentSeen)) {
+      this.#calm.abort(new Preempted('An urgent change arrived.'));
+      this.#calm = new AbortController();
+    }
+    this.#urgentSeen = urgent;
+  }
+
+  /** What the current order still asks for. */
+  open(): Step[] {
+    const steps = this.#withdrawn ? [] : (this.#orders.at(-1)?.steps ?? []);
+    return steps.filter((step) => !this.progress.isSettled(step));
+  }
+
+  /** Whether one more read would answer some order. */
+  get onlyReadRemains(): boolean {
+    return this.#newestSettled(this.#orders) !== undefined;
+  }
+
+  pace(urgent: boolean): TakeOptions {
+    return { urgent, deferrable: true, signal: urgent ? this.job.signal : this.interruption };
+  }
+
+  /** Call just before a read begins: only orders fetched by now can be answered by it. */
+  beginRead(): TakeOptions {
+    this.#beforeRead = this.#orders;
+    const urgent = this.#orders.at(-1)?.steps.some((step) => step.urgent) ?? false;
+    // Deferring a confirming read would lose what it is there to confirm.
+    return { ...this.pace(urgent), deferrable: !this.progress.hasTried };
+  }
+
+  compare(judge: (step: Step) => Verdict | undefined): void {
+    this.progress.compare(
+      this.#beforeRead.flatMap(({ steps }) => steps),
+      judge,
+    );
+  }
+
+  /** The job's result, unless there is more to write first. */
+  answer(state: () => State): JobResult | undefined {
+    const stamp = this.#newestSettled(this.#beforeRead);
+    if (stamp) return { observation: { ...this.#observed(stamp), state: state() } };
+    return this.#withdrawn ? {} : undefined;
+  }
+
+  missing(): JobResult | undefined {
+    this.compare(() => 'moot');
+    return this.answer(() => ({ kind: 'missing' }));
+  }
+
+  unread(failure: Failure): JobResult {
+    const stamp = this.#newestSettled(this.#beforeRead) ?? this.#beforeRead.at(-1)?.stamp ?? BEGINNING;
+    return { observation: { ...this.#observed(stamp), failure } };
+  }
+
+  /** Carries no state, which would pass for the outcome of changes that have not been tried. */
+  deferred(retryInMs: number, failure?: Failure): JobResult {
+    const stamp = this.#orders.at(-1)?.stamp ?? BEGINNING;
+    return { observation: { ...this.#observed(stamp), ...(failure && { failure }), deferred: true }, retryInMs };
+  }
+
+  #observed(stamp: Stamp): Observation {
+    return { target: this.job.target, stamp, writeFailures: this.progress.failures() };
+  }
+
+  #newestSettled(orders: readonly Fetched[]): Stamp | undefined {
+    return orders.findLast(({ steps }) => steps.every((step) => this.progress.isSettled(step)))?.stamp;
+  }
+}

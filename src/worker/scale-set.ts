@@ -1,0 +1,131 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { AzureError, updating } from '../azure/failure.ts';
+import { type Instance, listInstances, readScaleSet, type ScaleSet, scaleSetState } from '../azure/scale-set.ts';
+import { Deferred } from '../model/budget.ts';
+import { Attachments, judgeAttachment } from './attachments.ts';
+import { InstancePass } from './instances.ts';
+import type { Step, Verdict } from './progress.ts';
+import { Refusals } from './refusals.ts';
+import type { JobResult, Run } from './run.ts';
+import { overBudget } from './setbacks.ts';
+
+/** Each return costs a list of the instances, of which Azure allows few. */
+const BUSY_RETRY_MS = { urgent: 2000, ordinary: 5000 };
+/** Instance writes change the set's etag some time after they end, and Azure allows few writes of a model. */
+const ETAG_SETTLING_MS = 500;
+
+/** Writes a scale set's model, and then its instances. */
+export class ScaleSetWork {
+  readonly #run: Run;
+  readonly #attachments: Attachments;
+  readonly #refusals = new Refusals();
+  /** Subjects of the urgent changes that have gone ahead of the model. */
+  readonly #overtaken = new Set<string>();
+  #modelWritten = false;
+
+  constructor(run: Run) {
+    this.#run = run;
+    this.#attachments = new Attachments(run);
+  }
+
+  async round(): Promise<JobResult | undefined> {
+    const run = this.#run;
+    const { azure, target } = run.job;
+    const pace = run.beginRead();
+    const set = await readScaleSet(azure.arm, target, pace);
+    if (!set) return run.missing();
+    run.compare((step) => (step.member === target ? judgeAttachment(set, step) : undefined));
+    if (this.#isModelNext(set) && (await this.#writeModel(set))) return undefined;
+
+    const instances = await listInstances(azure.arm, set, pace);
+    if (!instances) return run.missing();
+    const byID = new Map(instances.map((instance) => [instance.resource, instance]));
+    const judge = (step: Step): Verdict =>
+      step.member === target ? judgeAttachment(set, step) : this.#judge(set, byID.get(step.member), step);
+    run.compare(judge);
+
+    // An urgent change that came late is written from this list, sooner than the next job could make one.
+    const hasUrgent = run.open().some((step) => step.urgent && judge(step) === 'open');
+    const answer = (): JobResult | undefined => run.answer(() => scaleSetState(set, instances));
+    const early = hasUrgent ? undefined : answer();
+    if (early) return early;
+
+    const { started, halt } = await this.#pass(set, instances).finish();
+    if (halt === 'yield') return run.deferred(0);
+    if (halt instanceof AzureError) throw halt;
+    if (started > 0) return undefined;
+    return answer() ?? this.#waitFor(set, judge);
+  }
+
+  #isModelNext(set: ScaleSet): boolean {
+    const run = this.#run;
+    const draft = this.#attachments.draft(set, this.#attachments.ownSteps());
+    if (!draft || run.setbacks.blocking(set.resource)) return false;
+    if (draft.steps.some((step) => step.urgent)) return true;
+    const urgent = run.open().filter((step) => step.urgent && step.member !== set.resource);
+    // Urgent changes of instances overtake it once. Any that are still open after that are waiting for something.
+    if (urgent.every((step) => this.#overtaken.has(step.subject))) return !run.onlyReadRemains;
+    for (const step of urgent) this.#overtaken.add(step.subject);
+    return false;
+  }
+
+  /** False when there is no budget for it, which need not hold up the instances. */
+  async #writeModel(set: ScaleSet): Promise<boolean> {
+    const run = this.#run;
+    try {
+      // A rollout can take many minutes, and an urgent change cannot wait for its end.
+      const onAccepted = (): void => void (this.#modelWritten = true);
+      const outcome = await this.#attachments.writeOwn(set, { signal: run.interruption, onAccepted });
+      if (outcome?.kind === 'failed' && outcome.accepted) this.#modelWritten = false;
+      if (outcome?.kind === 'setBack' && !run.setbacks.blocking(set.resource)) {
+        await sleep(ETAG_SETTLING_MS * run.setbacks.countOf(set.resource));
+      }
+      return true;
+    } catch (error) {
+      if (!(error instanceof Deferred)) throw error;
+      run.setbacks.note(set.resource, overBudget(set.resource, error));
+      return false;
+    }
+  }
+
+  #judge(set: ScaleSet, instance: Instance | undefined, step: Step): Verdict {
+    const verdict = judgeAttachment(set.deleting ? undefined : instance, step);
+    if (!instance || verdict === 'holds' || verdict === 'moot') return verdict;
+    const rollingOut = rollsOut(set) && !instance.protectedFromModel;
+    const behind = this.#modelWritten || !instance.latestModelApplied;
+    return rollingOut && behind && judgeAttachment(set, step) === 'holds' ? 'moot' : verdict;
+  }
+
+  #pass(set: ScaleSet, instances: readonly Instance[]): InstancePass {
+    const modelSteps = this.#attachments.ownSteps();
+    const modelIsFree = !set.updating && !this.#run.setbacks.blocking(set.resource);
+    // Instances go ahead of a model that is held up, unless Azure will carry its change to them anyway.
+    const mustWait = (step: Step): boolean =>
+      !step.urgent &&
+      modelSteps.some((own) => modelIsFree || (rollsOut(set) && own.pool === step.pool && own.action === step.action));
+    const judge = (instance: Instance | undefined, step: Step): Verdict => this.#judge(set, instance, step);
+    return new InstancePass(
+      { run: this.#run, attachments: this.#attachments, refusals: this.#refusals, judge, mustWait },
+      instances,
+    );
+  }
+
+  /** Nothing could be written. Defers for what is in the way, unless another round can do more. */
+  #waitFor(set: ScaleSet, judge: (step: Step) => Verdict): undefined {
+    const run = this.#run;
+    const open = run.open();
+    const obstacleOf = (step: Step): AzureError | undefined => {
+      const waitMs = step.urgent ? BUSY_RETRY_MS.urgent : BUSY_RETRY_MS.ordinary;
+      const busy = judge(step) === 'changing' ? new AzureError(updating(step.member).failure, { waitMs }) : undefined;
+      return run.setbacks.blocking(step.member) ?? busy;
+    };
+    if (open.some((step) => step.member === set.resource && !obstacleOf(step))) return undefined;
+    const [soonest] = open.flatMap((step) => obstacleOf(step) ?? []).sort((a, b) => (a.waitMs ?? 0) - (b.waitMs ?? 0));
+    if (soonest) throw soonest;
+    return undefined;
+  }
+}
+
+function rollsOut({ model }: ScaleSet): boolean {
+  return model.upgradePolicy !== 'Manual';
+}

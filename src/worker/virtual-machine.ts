@@ -1,0 +1,35 @@
+import { updating } from '../azure/failure.ts';
+import { readInterface, readVirtualMachine, virtualMachineState } from '../azure/virtual-machine.ts';
+import { Attachments, judgeAttachment } from './attachments.ts';
+import type { JobResult, Run } from './run.ts';
+
+/** Writes the primary NIC of a VM: a lone one, or one of an availability set or a Flexible scale set. */
+export class VirtualMachineWork {
+  readonly #run: Run;
+  readonly #attachments: Attachments;
+  #machine: { readonly primaryInterface?: string } | undefined;
+
+  constructor(run: Run) {
+    this.#run = run;
+    this.#attachments = new Attachments(run);
+  }
+
+  async round(): Promise<JobResult | undefined> {
+    const run = this.#run;
+    const { azure, target } = run.job;
+    const pace = run.beginRead();
+    this.#machine ??= await readVirtualMachine(azure.arm, target, pace);
+    if (!this.#machine) return run.missing();
+
+    const nic = await readInterface(azure.arm, this.#machine.primaryInterface, pace);
+    run.compare((step) => judgeAttachment(step.member === target ? nic : undefined, step));
+    const draft = nic && this.#attachments.draft(nic, this.#attachments.ownSteps());
+    const answer = run.answer(() => virtualMachineState(nic));
+    if (answer || !nic) return answer;
+    if (nic.updating) throw updating(nic.resource);
+
+    if (draft) await this.#attachments.writeOwn(nic);
+    run.setbacks.throwIfBlocked(nic.resource);
+    return undefined;
+  }
+}
