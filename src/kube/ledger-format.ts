@@ -161,7 +161,7 @@ const ENTRY = fields<Entry>({
   node: optional(fields<NonNullable<Entry['node']>>({ name: TEXT, uid: TEXT })),
   byTags: FLAG,
   joiningSince: optional(NUMBER),
-  adding: FLAG,
+  addingSince: optional(NUMBER),
   joinedAt: optional(NUMBER),
   leaving: optional(fields<Leaving>({ since: NUMBER, stamp: STAMP, admitted: FLAG, drainedAt: optional(NUMBER) })),
   setDown: FLAG,
