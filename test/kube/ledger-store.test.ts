@@ -114,7 +114,7 @@ test.each([
   ['stripped of its label', () => cluster.request('PATCH', PATH, { metadata: { labels: { [LEDGER_LABEL]: null } } })],
 ])('a ConfigMap that is %s is reported lost, and can be saved again', async (_, damage) => {
   let changes = 0;
-  const store = await open(client, () => void changes++);
+  const store = await open(client, () => changes++);
   await store.save(ledger('a'));
   await damage();
   await expect.poll(() => [...store.lost]).toEqual([POOL]);
