@@ -30,6 +30,8 @@ export class Dispatch {
   /** On the monotonic clock: until when leadership is certain. */
   #certainUntil = 0;
   #state: 'new' | 'held' | 'doubtful' | 'closed' = 'new';
+  /** Keeps a publication that always fails from going round with `onLost` in a tight loop. */
+  #failedSinceRenewal = false;
   /** The last renewal to be asked for. It never rejects. */
   #renewal: Promise<void> = Promise.resolve();
 
@@ -53,6 +55,7 @@ export class Dispatch {
   /** Keeps every order alive for `lifetimeMs` from now. Rejects when a newer epoch has written. */
   renew(lifetimeMs: number): Promise<void> {
     this.#certainUntil = performance.now() + lifetimeMs;
+    this.#failedSinceRenewal = false;
     return this.#renewInTurn();
   }
 
@@ -93,9 +96,9 @@ export class Dispatch {
       if (!this.available) throw new Error('The queue is unavailable');
       await send();
     } catch (error) {
-      const wasHeld = this.#state === 'held';
       this.#doubt();
-      if (wasHeld) this.#recover();
+      if (!this.#failedSinceRenewal) this.#recover();
+      this.#failedSinceRenewal = true;
       throw error;
     }
   }

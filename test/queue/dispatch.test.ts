@@ -168,3 +168,19 @@ test('malformed observations, orders and jobs are dropped with a log line', asyn
   await expect.poll(() => worker.lines.join()).toMatch(/malformed job.*malformed order/s);
   expect(worker.runs).toHaveLength(1);
 });
+
+test('a publication that keeps failing is not invited again before the next renewal', async () => {
+  const { url } = await startRedis();
+  const leader = await startLeader(url);
+  const { redis } = await connect(url);
+  await redis.set('poolbinder:jobs:id', 'not a number');
+  const publish = () => expect(leader.dispatch.publish([read(EDGE, 1)])).rejects.toThrow('not an integer');
+
+  await publish();
+  await expect.poll(() => leader.losses).toBe(1);
+  await publish();
+  expect(leader.dispatch.available).toBe(false);
+  await leader.dispatch.renew(LONG_MS);
+
+  expect(leader.losses).toBe(2);
+});

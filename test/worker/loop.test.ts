@@ -1,0 +1,120 @@
+import { setDefaultCACertificates } from 'node:tls';
+import { expect, onTestFinished, test } from 'vitest';
+import { connectAzure } from '../../src/azure/azure.ts';
+import { canonical, parentOf } from '../../src/model/ids.ts';
+import type { Change, Order } from '../../src/model/order.ts';
+import { runWorker } from '../../src/worker/loop.ts';
+import { recordedLog, startLeader, startRedis } from '../queue/fleet.ts';
+import { AzureSimulator, type SimulatorOptions } from '../sandbox/azure/simulator.ts';
+
+async function startFleet(workers: number, options: SimulatorOptions = {}) {
+  const [redis, azure] = await Promise.all([startRedis(), AzureSimulator.start(options)]);
+  onTestFinished(() => azure.stop());
+  setDefaultCACertificates([azure.ca]);
+  const stopping = new AbortController();
+  const readiness: boolean[] = [];
+  const running = Array.from({ length: workers }, () =>
+    runWorker({
+      url: redis.url,
+      azure: (budget) =>
+        connectAzure({ auth: 'client-secret', cloud: 'public', endpoint: azure.url, env: azure.env, budget }),
+      armShare: 0.5,
+      cloud: 'public',
+      log: recordedLog().log,
+      signal: stopping.signal,
+      onReady: (ready) => readiness.push(ready),
+    }),
+  );
+  const stop = async (): Promise<void> => {
+    stopping.abort();
+    await Promise.all(running);
+  };
+  onTestFinished(stop);
+  const leader = await startLeader(redis.url);
+  const answers = () => leader.seen.filter(({ deferred }) => !deferred);
+  const web = azure.addLoadBalancer({ name: 'edge', pools: { web: { virtualNetwork: true }, nics: {} } });
+  return { redis, azure, leader, answers, readiness, stop, web: web.pool('web'), nics: web.pool('nics') };
+}
+
+function order(target: string, sequence: number, pool: string, changes: readonly Change[]): Order {
+  return { target, stamp: { epoch: 1, sequence }, pools: [{ pool, family: 'IPv4', bindings: ['web'], changes }] };
+}
+
+function addAddress(pool: string, sequence: number): Order {
+  return order(parentOf(pool), sequence, pool, [
+    { action: 'add', member: `10.0.0.${sequence}`, name: `pb-${sequence}` },
+  ]);
+}
+
+test('an order is carried out in four calls, and its answer shows the pool', async () => {
+  const { azure, leader, answers, web, readiness, stop } = await startFleet(1, { operationMs: 0 });
+
+  await leader.dispatch.publish([addAddress(web, 1)]);
+
+  await expect.poll(answers).toHaveLength(1);
+  expect(answers()[0]?.state).toMatchObject({ pools: [{ addresses: [{ ip: '10.0.0.1' }] }, {}] });
+  expect(azure.count()).toBeLessThanOrEqual(4);
+  expect(azure.violations).toEqual([]);
+  await stop();
+  expect(readiness).toEqual([true, false]);
+});
+
+test('writes to one pool are paced, and a paced job runs again by itself', async () => {
+  const { azure, leader, answers, web } = await startFleet(2, { operationMs: 0 });
+  const start = performance.now();
+
+  for (let sequence = 1; sequence <= 6; sequence++) {
+    await leader.dispatch.publish([addAddress(web, sequence)]);
+    await expect.poll(answers).toHaveLength(sequence);
+  }
+
+  expect(azure.writes).toHaveLength(6);
+  expect(azure.writes.length).toBeLessThanOrEqual(4 + (performance.now() - start) / 3000);
+});
+
+test('three workers attach more instances than a burst allows, each once and none throttled', async () => {
+  const { azure, leader, answers, nics } = await startFleet(3);
+  const sets = Array.from({ length: 10 }, (_, index) => azure.addScaleSet({ name: `set-${index}`, capacity: 24 }));
+
+  await leader.dispatch.publish(
+    sets.map(({ id, machines }) =>
+      order(
+        canonical(id),
+        1,
+        nics,
+        [id, ...machines.map((machine) => machine.id)].map((member) => ({ action: 'add', member: canonical(member) })),
+      ),
+    ),
+  );
+
+  await expect.poll(answers).toHaveLength(10);
+  expect(azure.members(nics)).toHaveLength(240);
+  expect(azure.writes).toHaveLength(250);
+  expect(azure.count({ status: 429 })).toBe(0);
+  expect(azure.violations).toEqual([]);
+});
+
+test('a throttled write is reported, and made once the quota reopens', async () => {
+  const { azure, leader, answers, web } = await startFleet(2);
+  azure.inject({ match: { operation: 'pool.put' }, times: 1, fault: { kind: 'throttle', retryAfterSeconds: 1 } });
+
+  await leader.dispatch.publish([addAddress(web, 1)]);
+
+  await expect.poll(answers).toHaveLength(1);
+  expect(leader.seen[0]).toMatchObject({ deferred: true, failure: { kind: 'throttled' } });
+  expect(azure.members(web)).toEqual(['10.0.0.1']);
+  expect(azure.writes).toHaveLength(2);
+});
+
+test('a worker is unready while Redis is down, and works again after its restart', async () => {
+  const { redis, azure, leader, answers, web, readiness } = await startFleet(1);
+  await expect.poll(() => readiness).toEqual([true]);
+
+  await redis.restart();
+  await expect.poll(() => readiness).toEqual([true, false, true]);
+  await expect.poll(() => leader.losses).toBeGreaterThan(0);
+  await leader.dispatch.publish([addAddress(web, 1)]);
+
+  await expect.poll(answers).toHaveLength(1);
+  expect(azure.members(web)).toEqual(['10.0.0.1']);
+});
