@@ -5,7 +5,7 @@ import { METADATA_RULES } from './rules/metadata.ts';
 import { placesAt, violationsOf } from './rules/rule.ts';
 import type { SchemaNode } from './schema/fields.ts';
 import { manifestSchema } from './schema/manifest.ts';
-import { checkShape } from './shape.ts';
+import { checkShape, MAX_MISFITS } from './shape.ts';
 import { isRecord, type Path, type Violation } from './violation.ts';
 
 export type Verdict =
@@ -17,6 +17,7 @@ export function checkBinding(manifest: unknown): Verdict {
   const binding = structuredClone(manifest);
   dropHarmlessNulls(binding, manifestSchema);
   const misfits = checkShape(binding);
+  if (misfits.length === MAX_MISFITS) return { valid: false, violations: misfits };
   // A rule relies on the types of what it reads, so it runs only where the schema found nothing.
   const fits = (path: Path): boolean => !misfits.some((misfit) => nested(misfit.path, path));
   const broken = [...METADATA_RULES, ...RULES].flatMap((rule) =>

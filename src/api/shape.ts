@@ -6,7 +6,7 @@ import { mapSchema } from './schema/resource.ts';
 import { closest, overlapping } from './spelling.ts';
 import { isRecord, type Path, type Violation } from './violation.ts';
 
-const MAX_ERRORS = 100;
+export const MAX_MISFITS = 100;
 
 const ajv = new Ajv({ allErrors: true, useDefaults: true, verbose: true, allowUnionTypes: true, ownProperties: true });
 const fitsSchema = ajv.compile(manifestSchema);
@@ -19,11 +19,14 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   boolean: 'true or false',
 };
 
-/** Applies the defaults to `manifest`, in place, and says where it does not fit the schema. */
+/** Applies the defaults to `manifest`, in place, and lists the first places where it does not fit the schema. */
 export function checkShape(manifest: unknown): readonly Violation[] {
   if (fitsSchema(manifest)) return [];
-  const errors = (fitsSchema.errors ?? []).slice(0, MAX_ERRORS);
-  return errors.flatMap((error) => describe(error, pathOf(manifest, error.instancePath)) ?? []);
+  return Iterator.from(fitsSchema.errors ?? [])
+    .map((error) => describe(error, pathOf(manifest, error.instancePath)))
+    .filter((violation) => violation !== undefined)
+    .take(MAX_MISFITS)
+    .toArray();
 }
 
 function pathOf(root: unknown, pointer: string): Path {

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import type { Command } from 'commander';
-import { MAX_ALIASED_MIB, MAX_DEPTH, MAX_DOCUMENT_TOKENS, MAX_FILE_MIB } from './manifests/limits.ts';
+import { MAX_ALIASED_MIB, MAX_DEPTH, MAX_FILE_TOKENS, MAX_FILE_MIB } from './manifests/limits.ts';
 
 const HELP = `
 Examples:
@@ -11,8 +11,8 @@ Takes YAML and JSON, with several documents or Lists. Other kinds are skipped.
 A folder is searched for .yaml, .yml and .json files at any depth, leaving out
 hidden names and node_modules. Render templates and Kustomize patches first.
 
-Limits: ${MAX_FILE_MIB} MiB a file, ${MAX_DOCUMENT_TOKENS.toLocaleString('en')} tokens a document, ${MAX_DEPTH} levels of nesting, and
-${MAX_ALIASED_MIB} MiB a file from expanding aliases.
+Limits for each file: ${MAX_FILE_MIB} MiB, ${MAX_FILE_TOKENS.toLocaleString('en')} YAML tokens, ${MAX_DEPTH} levels of nesting,
+and ${MAX_ALIASED_MIB} MiB from expanding aliases.
 
 Exits 0 if every binding is valid, and 1 on a problem or if no binding is found.`;
 

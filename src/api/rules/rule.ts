@@ -61,7 +61,7 @@ export function placesAt(root: unknown, at: string): readonly Place[] {
     places.flatMap(({ path, value }): Place[] => {
       if (Array.isArray(value)) return step === '*' ? value.map((v, i) => ({ path: [...path, i], value: v })) : [];
       if (!isRecord(value)) return [];
-      const keys = Object.keys(value).filter((key) => step === '*' || key === step);
+      const keys = Object.keys(value).filter((key) => (step === '*' || key === step) && value[key] !== undefined);
       return keys.map((key) => ({ path: [...path, key], value: value[key] }));
     });
   return at.split('.').reduce(descend, [{ path: [], value: root }]);

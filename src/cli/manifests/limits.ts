@@ -1,7 +1,7 @@
 /** Input past these limits is refused before it can cost much time or memory. */
 export const MAX_FILE_MIB = 8;
 export const MAX_DEPTH = 100;
-export const MAX_DOCUMENT_TOKENS = 500_000;
+export const MAX_FILE_TOKENS = 1_000_000;
 export const MAX_ALIASED_MIB = 1;
 export const MAX_PROBLEMS_PER_FILE = 100;
 

@@ -1,6 +1,6 @@
 /** From text to YAML syntax trees, within the limits. JSON is read as the YAML that it is. */
-import { Composer, Lexer, Parser, type CST, type Document, type LineCounter, type YAMLError } from 'yaml';
-import { MAX_DEPTH, MAX_DOCUMENT_TOKENS, tooDeep, Unreadable } from './limits.ts';
+import { Composer, CST, Lexer, Parser, type Document, type LineCounter, type YAMLError } from 'yaml';
+import { MAX_DEPTH, MAX_FILE_TOKENS, tooDeep, Unreadable } from './limits.ts';
 
 const INDENTATION = 'check the indentation here and on the line above, and quote a value that holds ": "';
 
@@ -31,22 +31,33 @@ function* boundedTokens(text: string, lines: LineCounter): Generator<CST.Token> 
   let closed = false;
   for (const lexeme of new Lexer().lex(text)) {
     // kubectl takes JSON objects that simply follow one another, as jq prints them.
-    if (isJSON && lexeme === '{' && braces === 0 && closed) yield* parser.end();
+    if (isJSON && lexeme === '{' && braces === 0 && closed) {
+      yield* parser.end();
+      yield* parser.next(CST.DOCUMENT);
+    }
     braces += lexeme === '{' ? 1 : lexeme === '}' ? -1 : 0;
     if (lexeme.trim() !== '') closed = lexeme === '}';
-    if (lexeme === '---' || (isJSON && closed && braces === 0)) count = 0;
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_DEPTH + 2) throw tooDeep(parser.offset);
-    if (++count > MAX_DOCUMENT_TOKENS) {
-      const limit = MAX_DOCUMENT_TOKENS.toLocaleString('en');
-      throw new Unreadable(`one document passes the limit of ${limit} tokens: split it`, parser.offset);
+    if (++count > MAX_FILE_TOKENS) {
+      const limit = MAX_FILE_TOKENS.toLocaleString('en');
+      throw new Unreadable(`the file passes the limit of ${limit} tokens: split it`, parser.offset);
     }
   }
   yield* parser.end();
 }
 
-export function describeSyntaxError(error: YAMLError, text: string): string {
-  if (/^<{7} /m.test(text)) return 'not valid YAML: resolve the merge conflict in this file';
-  const fix = /\{\{[-\s.]/.test(text) ? TEMPLATE_FIX : FIXES[error.code];
-  return `not valid YAML or JSON: ${error.message.slice(0, 200)}${fix === undefined ? '' : `: ${fix}`}`;
+/** Common causes that the parser's own message would not reveal, as seen on the line of the error. */
+const TELLTALES: readonly (readonly [RegExp, string])[] = [
+  [/^[<=>]{7}/, 'resolve the merge conflict'],
+  [/^\s*```/, 'remove the Markdown fence'],
+  [/^\s*\/[/*]/, 'remove the comment, or start it with #'],
+  [/\u00a0/, 'replace the no-break spaces with plain ones'],
+  [/\{\{/, TEMPLATE_FIX],
+];
+
+export function describeSyntaxError({ code, message, pos: [offset] }: YAMLError, text: string): string {
+  const [line = ''] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
+  const fix = TELLTALES.find(([sign]) => sign.test(line))?.[1] ?? FIXES[code];
+  return `not valid YAML or JSON: ${message.slice(0, 200)}${fix === undefined ? '' : `: ${fix}`}`;
 }

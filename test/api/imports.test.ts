@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { run } from '../sandbox/process.ts';
+
+/** Which of the heavy libraries a fresh process loads when it imports `module`. */
+async function librariesOf(module: string): Promise<string[]> {
+  const script = `
+    import { registerHooks } from 'node:module';
+    registerHooks({ resolve: (name, context, next) => (console.log(name), next(name, context)) });
+    await import(${JSON.stringify(new URL(`../../src/${module}`, import.meta.url))});`;
+  const names = (await run(process.execPath, ['--input-type=module', '-e', script])).stdout.split('\n');
+  return ['ajv', 'typebox', 'yaml'].filter((library) => names.includes(library));
+}
+
+test.each(['api/binding.ts', 'api/rules.ts', 'cli/validate.ts'])('%s costs the operator no library', async (module) => {
+  expect(await librariesOf(module)).toEqual([]);
+});
+
+test('reading manifests is what loads them', async () => {
+  expect(await librariesOf('cli/manifests/load.ts')).toEqual(['ajv', 'typebox', 'yaml']);
+});
