@@ -89,7 +89,9 @@ describe('the API server and the offline check', () => {
       removal: some({ drainSeconds: fc.nat(1), maxPerWindow: fc.constantFrom(0, 1, '1%') }),
       nodeLabels: some({ owned: labels, whenMember: labels }),
     });
-    const agree = fc.asyncProperty(spec, async (sample) => void (await expectAgreement(manifest(sample))));
+    const agree = fc.asyncProperty(spec, async (sample) => {
+      await expectAgreement(manifest(sample));
+    });
     await fc.assert(agree, { numRuns: 300, seed: 1 });
   });
 

@@ -34,7 +34,7 @@ test('an unquoted word means what it means to kubectl', async () => {
   );
 });
 
-test.each<[string, string | Buffer, boolean]>([
+test.each<[string, string | Uint8Array, boolean]>([
   ['CRLF and a byte order mark', `\ufeff${plain.replaceAll('\n', '\r\n')}`, true],
   ['UTF-16 LE', Buffer.from(`\ufeff${plain}`, 'utf16le'), true],
   ['UTF-16 BE', Buffer.from(`\ufeff${plain}`, 'utf16le').swap16(), true],

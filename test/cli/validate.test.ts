@@ -25,7 +25,7 @@ const edited = (from: string, to: string) => BINDING.replace(from, to);
 const named = (name: string) => edited('ingress', name);
 const problemsOf = (text: string) => readManifests('a.yaml', text).problems.map((problem) => formatProblem(problem));
 
-function folderWith(files: Record<string, string | Buffer>): string {
+function folderWith(files: Record<string, string | Uint8Array>): string {
   const folder = tempDir();
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
