@@ -1,0 +1,13 @@
+# yaml-language-server: $schema=../../../crds/schema/backendpoolbinding_v1alpha1.json
+apiVersion: poolbinder.dev/v1alpha1
+kind: BackendPoolBinding
+metadata:
+  name: ingress
+spec:
+  nodeSelector:
+    matchLabels:
+      agentpool: edge
+  backendPools:
+    - id: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/network/providers/Microsoft.Network/loadBalancers/edge/backendAddressPools/web
+      membership: IP
+      virtualNetworkID: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/network/providers/Microsoft.Network/virtualNetworks/vnet

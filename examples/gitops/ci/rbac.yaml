@@ -1,0 +1,67 @@
+# What `poolbinder plan` and `poolbinder explain` read. Bind your own user or group in place of the account if you can.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: poolbinder-plan
+  namespace: poolbinder-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: poolbinder-plan
+rules:
+  - apiGroups: [poolbinder.dev]
+    resources: [backendpoolbindings]
+    verbs: [list]
+  - apiGroups: ['']
+    resources: [nodes]
+    verbs: [list]
+  - apiGroups: ['']
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
+  # Only for bindings with spec.readiness.serviceRef.
+  - apiGroups: ['']
+    resources: [services, pods]
+    verbs: [list]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: poolbinder-plan
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: poolbinder-plan
+subjects:
+  - kind: ServiceAccount
+    name: poolbinder-plan
+    namespace: poolbinder-system
+---
+# The ledgers.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: poolbinder-plan
+  namespace: poolbinder-system
+rules:
+  - apiGroups: ['']
+    resources: [configmaps]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: poolbinder-plan
+  namespace: poolbinder-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: poolbinder-plan
+subjects:
+  - kind: ServiceAccount
+    name: poolbinder-plan
+    namespace: poolbinder-system

@@ -1,0 +1,16 @@
+# Every object names its namespace. Do not set `namespace:` here or in an overlay: two of the Roles belong
+# in kube-system and default.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../crds
+  - namespace.yaml
+  - rbac.yaml
+  - view.yaml
+  - controller.yaml
+  - worker.yaml
+  - redis.yaml
+  - network-policies.yaml
+labels:
+  - pairs:
+      app.kubernetes.io/name: poolbinder
