@@ -89,6 +89,26 @@ export class LocalCluster {
     });
   }
 
+  /** One watch as administrator, which `path` asks for. Resolves when it ends, for whatever cause. */
+  watch(path: string, onEvent: (event: { type: string; object: any }) => void, signal: AbortSignal): Promise<void> {
+    const headers = { authorization: `Bearer ${this.#token}`, 'user-agent': 'sandbox' };
+    return new Promise((resolve) => {
+      const call = request(this.server + path, { headers, agent: false, ca: this.#ca, signal }, (response) => {
+        let rest = '';
+        response.setEncoding('utf8').on('error', () => {});
+        response.on('data', (chunk: string) => {
+          const lines = (rest + chunk).split('\n');
+          rest = lines.pop() ?? '';
+          if (response.statusCode === 200) for (const line of lines) onEvent(JSON.parse(line));
+        });
+      });
+      call
+        .on('error', () => {})
+        .on('close', resolve)
+        .end();
+    });
+  }
+
   /** Starts a stopped API server again, with the same address, certificate and data. */
   async startApiServer(): Promise<void> {
     if (this.#apiServer?.running) return;
