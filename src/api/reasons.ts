@@ -2,7 +2,6 @@
 
 /** A person must act. */
 export const STALLED_REASONS = [
-  'InvalidSpec',
   'PoolNotAllowed',
   'PoolManagedByCloudProvider',
   'BindingConflict',

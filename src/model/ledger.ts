@@ -25,6 +25,8 @@ export interface Entry {
   readonly joiningSince?: number;
   /** When a read first showed it in the pool. */
   readonly joinedAt?: number;
+  /** Since when its addition, or its undrain, has been ordered. */
+  readonly addingSince?: number;
   readonly leaving?: Leaving;
   /** We set the address Down, so we may set it back. */
   readonly setDown?: true;

@@ -125,6 +125,6 @@ export function learn(known: Knowledge | undefined, seen: Observation, received:
     answered: seen.deferred ? known?.answered : seen.stamp,
     received,
     failure: seen.failure && steady(seen.failure),
-    writeFailures: seen.writeFailures.map(steady),
+    writeFailures: seen.deferred && known?.writeFailures.length ? known.writeFailures : seen.writeFailures.map(steady),
   };
 }

@@ -1,0 +1,95 @@
+/** Step 1, combine: which bindings have a say in which pool, and in what role. */
+import { type Binding, FINALIZER } from '../api/binding.ts';
+import { canonical, type IPFamily } from '../model/ids.ts';
+import type { Ledger } from '../model/ledger.ts';
+import { ORDER_LIFETIME_MS } from '../model/order.ts';
+import type { Evidence } from './evidence.ts';
+import type { Finding } from './finding.ts';
+import type { World } from './world.ts';
+
+export type Role =
+  /** Adds and removes. */
+  | 'active'
+  /** Pins the members it has, and adds none. */
+  | 'paused'
+  /** Takes its members out, or passes them to another binding. */
+  | 'removing'
+  /** Lets go, and leaves its members where they are. */
+  | 'retaining';
+
+/** One binding's interest in one pool. */
+export interface Claim {
+  readonly binding: Binding;
+  readonly name: string;
+  readonly role: Role;
+  /** In lower case. */
+  readonly pool: string;
+  /** As the binding spells it. */
+  readonly poolID: string;
+  /** False for a pool that was dropped from `backendPools` and is known only from its ledger. */
+  readonly listed: boolean;
+  readonly membership: 'IP' | 'NIC';
+  readonly family: IPFamily;
+  readonly virtualNetworkID?: string;
+  /** Why it may not act. A refused claim is paused. */
+  readonly refusal?: Finding;
+}
+
+export function oldestFirst(a: Binding, b: Binding): number {
+  const age = Date.parse(a.metadata.creationTimestamp) - Date.parse(b.metadata.creationTimestamp);
+  return age || (a.metadata.name < b.metadata.name ? -1 : 1);
+}
+
+export function isDeleted(binding: Binding): boolean {
+  return binding.metadata.deletionTimestamp !== undefined;
+}
+
+export function hasFinalizer(binding: Binding): boolean {
+  return binding.metadata.finalizers?.includes(FINALIZER) ?? false;
+}
+
+/** For each binding, the ledgers that name it. */
+export function ledgersByBinding(ledgers: Iterable<Ledger>): ReadonlyMap<string, readonly Ledger[]> {
+  const index = new Map<string, Ledger[]>();
+  for (const ledger of ledgers) {
+    for (const name of ownersIn(ledger)) index.set(name, [...(index.get(name) ?? []), ledger]);
+  }
+  return index;
+}
+
+export function ownersIn(ledger: Ledger | undefined): ReadonlySet<string> {
+  const names = new Set<string>();
+  for (const key in ledger?.entries) for (const name of ledger.entries[key]?.bindings ?? []) names.add(name);
+  return names;
+}
+
+export function roleOf(binding: Binding, ledgers: readonly Ledger[], world: World, evidence: Evidence): Role {
+  const { suspend, dryRun, deletionPolicy, mode } = binding.spec;
+  const { uninstalling } = world.cluster;
+  // Nothing is written before the finalizer is on, or a deletion could leave it behind.
+  if (!isDeleted(binding)) return suspend || dryRun || uninstalling || !hasFinalizer(binding) ? 'paused' : 'active';
+  if (uninstalling || !hasFinalizer(binding)) return 'retaining';
+  if (suspend) return 'paused';
+  if (dryRun || deletionPolicy === 'Retain' || mode === 'Assist') return 'retaining';
+  // The wait lets its orders expire, and lets the new name of a renamed binding arrive.
+  const hasAnything = ledgers.length > 0 || binding.spec.nodeLabels !== undefined;
+  return hasAnything && !evidence.hasPassed(world.bindingSeen(binding).at + ORDER_LIFETIME_MS) ? 'paused' : 'removing';
+}
+
+export function claimsOf(binding: Binding, role: Role, ledgers: readonly Ledger[]): Claim[] {
+  const { backendPools = [], deletionPolicy, mode } = binding.spec;
+  const shared = { binding, name: binding.metadata.name };
+  const listed = backendPools.map(({ id, membership, ipFamily = 'IPv4', virtualNetworkID }): Claim => {
+    const pool = canonical(id);
+    return { ...shared, role, pool, poolID: id, listed: true, membership, family: ipFamily, virtualNetworkID };
+  });
+  // A dropped pool stays pinned until the listed ones have converged, which only their plans can tell.
+  const whenDropped = deletionPolicy === 'Retain' || mode === 'Assist' ? 'retaining' : 'paused';
+  const dropped = ledgers
+    .filter((ledger) => !listed.some((claim) => claim.pool === ledger.pool))
+    .map(({ pool, membership, family }): Claim => {
+      const terms = { pool, poolID: pool, listed: false, membership, family };
+      return { ...shared, ...terms, role: role === 'active' ? whenDropped : role };
+    });
+  return [...listed, ...dropped];
+}

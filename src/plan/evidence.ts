@@ -1,0 +1,106 @@
+import type { Knowledge, State } from '../model/observation.ts';
+import { BEGINNING, isAtLeast, latest, type Stamp } from '../model/stamp.ts';
+import type { World } from './world.ts';
+
+/** How long to leave a busy resource alone before looking again. */
+const BUSY_PAUSE_MS = 10_000;
+
+export type StateOf<K extends State['kind']> = Extract<State, { kind: K | 'missing' }>;
+
+/**
+ * The planner's only way to look at Azure and at the clock. It notes what was asked, so the reads that a plan needs,
+ * and the time at which it goes stale, follow from the rules themselves and are listed nowhere else.
+ */
+export class Evidence {
+  readonly #world: World;
+  /** Targets to read, each by an order no older than its stamp. */
+  readonly reads = new Map<string, Stamp>();
+  /** Every target that was looked at. */
+  readonly consulted = new Set<string>();
+  /** The targets without which the answer is not verified, and whether each is read at every resync. */
+  readonly required = new Map<string, 'once' | 'always'>();
+  wakeAt = Infinity;
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  /** The last known state of a target that is read at every resync. */
+  watch<K extends State['kind']>(kind: K, target: string, after: Stamp): StateOf<K> | undefined {
+    this.required.set(target, 'always');
+    this.ensureRead(target, latest(after, this.#world.resync));
+    return this.peek(kind, target);
+  }
+
+  /** The last known state of a target that is read again only on demand. */
+  require<K extends State['kind']>(kind: K, target: string, after: Stamp): StateOf<K> | undefined {
+    if (!this.required.has(target)) this.required.set(target, 'once');
+    this.ensureRead(target, after);
+    return this.peek(kind, target);
+  }
+
+  /** Like `watch`, for a target that may not exist or be ours to read. Returns whether it has been tried. */
+  glance(target: string, after: Stamp): boolean {
+    const known = this.knowledge(target);
+    const exists = known?.read !== undefined && known.read.state.kind !== 'missing';
+    const due = exists ? latest(after, this.#world.resync) : after;
+    if (!isAtLeast(known?.answered ?? BEGINNING, due)) this.#order(target, due);
+    return known?.answered !== undefined;
+  }
+
+  peek<K extends State['kind']>(kind: K, target: string): StateOf<K> | undefined {
+    const state = this.knowledge(target)?.read?.state;
+    return state?.kind === kind || state?.kind === 'missing' ? (state as StateOf<K>) : undefined;
+  }
+
+  knowledge(target: string): Knowledge | undefined {
+    this.consulted.add(target);
+    return this.#world.azure.get(target);
+  }
+
+  /** Whether a read ordered at `stamp` or later has succeeded. */
+  wasReadSince(target: string, stamp: Stamp): boolean {
+    const read = this.knowledge(target)?.read;
+    return read !== undefined && isAtLeast(read.stamp, stamp);
+  }
+
+  /** The same, but orders that read if it is still owed. */
+  ensureRead(target: string, stamp: Stamp): boolean {
+    if (this.wasReadSince(target, stamp)) return true;
+    this.#order(target, stamp);
+    return false;
+  }
+
+  /** Whether `witness` has been read since the last job on `target`, and so shows what that job did. */
+  isWitnessed(target: string, witness: string): boolean {
+    const known = this.knowledge(target);
+    return target === witness || known === undefined || this.ensureRead(witness, known.received);
+  }
+
+  /** Whether every order given to `target` before `stamp` has ended, and `witness` shows the result. */
+  hasSettled(target: string, witness: string, stamp: Stamp): boolean {
+    if (!this.required.has(target)) this.required.set(target, 'once');
+    const known = this.knowledge(target);
+    if (!this.ensureRead(target, stamp) || !known?.read) return false;
+    if (!('busy' in known.read.state && known.read.state.busy)) return this.isWitnessed(target, witness);
+    if (this.hasPassed(known.read.at + BUSY_PAUSE_MS)) this.#order(target, known.received);
+    return false;
+  }
+
+  /** The required targets that cannot yet vouch for a generation that was seen at `stamp`. */
+  unverified(stamp: Stamp): string[] {
+    return [...this.required]
+      .filter(([target, when]) => (when === 'always' ? !this.wasReadSince(target, stamp) : this.reads.has(target)))
+      .map(([target]) => target);
+  }
+
+  hasPassed(time: number): boolean {
+    if (this.#world.now >= time) return true;
+    this.wakeAt = Math.min(this.wakeAt, time);
+    return false;
+  }
+
+  #order(target: string, stamp: Stamp): void {
+    this.reads.set(target, latest(stamp, this.reads.get(target) ?? BEGINNING));
+  }
+}

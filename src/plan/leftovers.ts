@@ -1,0 +1,91 @@
+/** Ownership: the members that are ours although no active binding asks for them, and how each leaves. */
+import type { ClusterNode } from '../model/cluster.ts';
+import type { Entry } from '../model/ledger.ts';
+import { addressPrefix } from './address-names.ts';
+import type { Claim } from './claims.ts';
+import { type Desire, kept, leavesBy, unwanted } from './desire.ts';
+import { isModel } from './machines.ts';
+import { type PoolContext, successors, termsOf } from './pool-context.ts';
+import { memberOf, urgentExit } from './select.ts';
+import { union, type Wishes } from './wishes.ts';
+
+const PAUSED: Desire = { kind: 'pinned', why: { reason: 'Pinned', message: 'A binding that is not acting has it.' } };
+const RETAINED: Desire = { kind: 'pinned', why: { reason: 'Retained', message: 'A binding left it behind.' } };
+const NODE_DELETED = unwanted('gone', 'NodeDeleted', 'Its Node was deleted.');
+const RELEASED = unwanted('released', 'Released', 'Its binding no longer names the pool.');
+const NOT_SELECTED = unwanted('guarded', 'NotSelected', 'It is no longer selected.');
+const MOVING = { reason: 'Moving', message: 'It moves to another load balancer.' };
+
+export function wishLeftovers(pool: PoolContext, wishes: Wishes): void {
+  const { entries } = pool.ledger;
+  const managing = termsOf(pool).mode === 'Manage';
+  if (managing) adoptByName(pool, wishes);
+
+  for (const member of new Set([...Object.keys(entries), ...wishes.adopted.keys()])) {
+    const entry = entries[member];
+    const owners = successors(pool, union(entry?.bindings ?? [], wishes.adopted.get(member) ?? []));
+    const paused = owners.filter((claim) => claim.role === 'paused');
+    if (paused.length > 0) {
+      wishes.add(member, { desire: pinOrMove(pool, member, paused), bindings: names(paused) });
+    } else if (managing && !wishes.all.has(member)) {
+      wishes.add(member, { desire: exitOf(pool, member, entry, owners), bindings: names(owners) });
+    }
+  }
+  pinUnrecorded(pool, wishes);
+}
+
+function names(claims: readonly Claim[]): readonly string[] {
+  return union(claims.map((claim) => claim.name));
+}
+
+/** An address says by its name that it is ours, which outlives a lost ledger. */
+function adoptByName(pool: PoolContext, wishes: Wishes): void {
+  const prefix = addressPrefix(pool.world.cluster.id);
+  const standing = names(pool.claims.filter((claim) => !claim.refusal && claim.role !== 'paused'));
+  for (const { name, ip } of standing.length > 0 ? pool.state.addresses : []) {
+    if (name.startsWith(prefix) && !pool.ledger.entries[ip] && !wishes.all.has(ip)) wishes.adopt(ip, standing);
+  }
+}
+
+function pinOrMove(pool: PoolContext, member: string, paused: readonly Claim[]): Desire {
+  const movesTo = paused.every((claim) => !claim.listed && !claim.refusal) ? pool.moves.get(member) : undefined;
+  return movesTo === undefined ? PAUSED : { kind: 'unwanted', exit: 'moved', why: MOVING, movesTo };
+}
+
+function exitOf(pool: PoolContext, member: string, entry: Entry | undefined, owners: readonly Claim[]): Desire {
+  const node = entry?.node ? pool.nodes.withUID(entry.node.uid) : pool.nodes.behind(member);
+  const outbound = termsOf(pool).traffic === 'Outbound';
+  if (owners.length === 0) return RETAINED;
+  if (!node && hadNode(pool, member, entry)) return NODE_DELETED;
+  if (owners.every((claim) => claim.role === 'removing')) return RELEASED;
+  const urgent = node && !outbound ? urgentExit(node) : undefined;
+  return urgent ?? (node && stillSelected(pool, node, owners)) ?? NOT_SELECTED;
+}
+
+/** False for what may rightly be in a pool without a Node: a model, and instances that follow their set. */
+function hadNode(pool: PoolContext, member: string, entry: Entry | undefined): boolean {
+  if (pool.lead.membership === 'IP') return true;
+  if (isModel(member)) return false;
+  if (pool.machines.scaleSetOf(member) === undefined) return true;
+  return termsOf(pool).traffic === 'Inbound' && entry?.node !== undefined;
+}
+
+/** A selected Node whose status lost its address has not left the cluster. */
+function stillSelected(pool: PoolContext, node: ClusterNode, owners: readonly Claim[]): Desire | undefined {
+  const member = memberOf(node, pool.lead);
+  const selected = owners.some((claim) => pool.nodes.isSelected(node, claim.binding.spec));
+  return selected && typeof member !== 'string' ? kept(member.reason, member.message) : undefined;
+}
+
+/** With no entry to say whose a member is, a paused binding gets the benefit of the doubt. */
+function pinUnrecorded(pool: PoolContext, wishes: Wishes): void {
+  const paused = pool.claims.filter((claim) => claim.role === 'paused' && !claim.refusal);
+  if (paused.length === 0) return;
+  for (const [member, wish] of wishes.all) {
+    const node = pool.nodes.behind(member);
+    const mayHave = !node || paused.some((claim) => pool.nodes.isSelected(node, claim.binding.spec));
+    if (mayHave && !pool.ledger.entries[member] && leavesBy(wish.desire, 'guarded', 'released', 'gone')) {
+      wishes.add(member, { desire: PAUSED, bindings: names(paused) });
+    }
+  }
+}

@@ -1,0 +1,118 @@
+/** Step 4: every member and model that the pool's bindings have a wish for, beside what Azure shows of it. */
+import type { ClusterNode } from '../model/cluster.ts';
+import { parentOf, scaleSetListOf } from '../model/ids.ts';
+import type { Entry } from '../model/ledger.ts';
+import { assistNode } from './assist.ts';
+import type { Claim } from './claims.ts';
+import { preventLockOut } from './cloud-provider.ts';
+import { type Desire, kept } from './desire.ts';
+import { wishLeftovers } from './leftovers.ts';
+import { isInstance, isModel } from './machines.ts';
+import { activeClaims, type PoolContext } from './pool-context.ts';
+import { type ScaleSetRemark, wishScaleSets } from './scale-sets.ts';
+import { judge, memberOf } from './select.ts';
+import { type Wish, Wishes } from './wishes.ts';
+
+export type Presence = 'in' | 'down' | 'out' | 'unknown';
+
+export interface Member extends Wish {
+  /** As in `Change.member`. */
+  readonly key: string;
+  readonly kind: 'address' | 'machine' | 'model';
+  /** Where it is written. */
+  readonly target: string;
+  /** Where it is read. */
+  readonly witness: string;
+  readonly scaleSet?: string;
+  readonly presence: Presence;
+  readonly entry?: Entry;
+}
+
+/** What one binding makes of one node that it selects. */
+export interface Stance {
+  readonly node: ClusterNode;
+  /** Absent for a node that is skipped. */
+  readonly member?: string;
+  readonly desire: Desire;
+}
+
+export interface Membership {
+  readonly members: readonly Member[];
+  /** By binding. */
+  readonly stances: ReadonlyMap<string, readonly Stance[]>;
+  readonly remarks: readonly ScaleSetRemark[];
+}
+
+export function isPresent({ presence }: Pick<Member, 'presence'>): boolean {
+  return presence === 'in' || presence === 'down';
+}
+
+export function membersOf(pool: PoolContext): Membership {
+  const wishes = new Wishes();
+  const stances = new Map(activeClaims(pool).map((claim) => [claim.name, stancesOf(pool, claim)]));
+  for (const [name, ofBinding] of stances) {
+    const bindings = [name];
+    for (const { member, desire, node } of ofBinding) if (member) wishes.add(member, { desire, bindings, node });
+  }
+  for (const claim of pool.claims.filter(({ role, listed }) => role === 'removing' && listed)) {
+    for (const node of pool.nodes.selectedBy(claim.binding.spec)) {
+      const member = memberOf(node, claim);
+      if (typeof member === 'string') wishes.adopt(member, [claim.name]);
+    }
+  }
+  const byNIC = pool.lead.membership === 'NIC';
+  const remarks = byNIC ? wishScaleSets(pool, wishes) : [];
+  if (byNIC) preventLockOut(pool, wishes);
+  wishLeftovers(pool, wishes);
+
+  const locate = byNIC ? locateMachines(pool) : locateAddresses(pool);
+  const members = [...wishes.all].map(([key, { desire, bindings, node, byTags }]): Member => {
+    const { kind, target, witness, scaleSet, presence } = locate(key);
+    const entry = pool.ledger.entries[key];
+    return { key, desire, bindings, node, byTags, kind, target, witness, scaleSet, presence, entry };
+  });
+  return { members, stances, remarks };
+}
+
+function stancesOf(pool: PoolContext, claim: Claim): Stance[] {
+  const { binding } = claim;
+  const desireFor = judge(binding, pool.world.cluster, pool.evidence);
+  return pool.nodes.selectedBy(binding.spec).map((node): Stance => {
+    const member = memberOf(node, claim);
+    if (typeof member !== 'string') return { node, desire: { kind: 'kept', why: member } };
+    if (claim.membership === 'NIC' && pool.machines.existence(node, member) === 'missing') {
+      return { node, member, desire: kept('MachineNotFound', 'Azure has no such machine, or is deleting it.') };
+    }
+    const assisting = binding.spec.mode === 'Assist';
+    return { node, member, desire: assisting ? assistNode(node, pool.ledger.entries[member]) : desireFor(node) };
+  });
+}
+
+type Location = Pick<Member, 'kind' | 'target' | 'witness' | 'scaleSet' | 'presence'>;
+
+function locateAddresses(pool: PoolContext): (ip: string) => Location {
+  const target = parentOf(pool.id);
+  const shown = new Map(pool.state.addresses.map(({ ip, down }): [string, Presence] => [ip, down ? 'down' : 'in']));
+  return (ip) => ({ kind: 'address', target, witness: target, presence: shown.get(ip) ?? 'out' });
+}
+
+function locateMachines({ id, state, machines }: PoolContext): (key: string) => Location {
+  const loadBalancer = parentOf(id);
+  const presenceOf = (shown: boolean | undefined): Presence => (shown === undefined ? 'unknown' : shown ? 'in' : 'out');
+  return (key) => {
+    if (isModel(key)) {
+      const model = machines.scaleSet(key);
+      const presence = presenceOf(model === 'unknown' ? undefined : model !== 'missing' && model.pools.includes(id));
+      return { kind: 'model', target: key, witness: scaleSetListOf(key), scaleSet: key, presence };
+    }
+    const scaleSet = machines.scaleSetOf(key);
+    const target = isInstance(key) ? (scaleSet ?? key) : key;
+    return {
+      kind: 'machine',
+      target,
+      witness: loadBalancer,
+      scaleSet,
+      presence: presenceOf(machines.isIn(state, key)),
+    };
+  };
+}

@@ -1,0 +1,34 @@
+/** Step 8: the changes of all pools, merged per Azure resource. */
+import type { Change, PoolChanges } from '../model/order.ts';
+import type { Outcome } from './outcomes.ts';
+import type { PoolPlan } from './pool.ts';
+import { union } from './wishes.ts';
+
+/** By target. */
+export function writesOf(plans: Iterable<PoolPlan>): ReadonlyMap<string, readonly PoolChanges[]> {
+  const writes = new Map<string, PoolChanges[]>();
+  for (const plan of plans) {
+    const changing = [...plan.outcomes.values()].filter((outcome) => outcome.change);
+    for (const [target, outcomes] of Map.groupBy(changing, (outcome) => outcome.target)) {
+      writes.set(target, [...(writes.get(target) ?? []), changesOf(plan, outcomes)]);
+      // Only the witness can confirm a write, so it is read again after each job on the target.
+      for (const witness of new Set(outcomes.map((outcome) => outcome.witness)))
+        plan.evidence.isWitnessed(target, witness);
+    }
+  }
+  return writes;
+}
+
+function changesOf({ id, state, claims, ledger, reliedOn }: PoolPlan, outcomes: readonly Outcome[]): PoolChanges {
+  const changes = outcomes.flatMap((outcome): Change | [] => outcome.change ?? []);
+  const shown = typeof state === 'object' ? state : undefined;
+  const declared = claims.find((claim) => !claim.refusal && claim.virtualNetworkID)?.virtualNetworkID;
+  return {
+    pool: shown?.id ?? id,
+    family: ledger?.family ?? 'IPv4',
+    bindings: union(...new Set(outcomes.map((outcome) => outcome.bindings))),
+    virtualNetwork: declared ?? shown?.virtualNetwork,
+    provided: changes.some((change) => change.guarded) ? reliedOn : undefined,
+    changes: changes.toSorted((a, b) => (a.member < b.member ? -1 : 1)),
+  };
+}

@@ -1,0 +1,120 @@
+/** The planner. The controller, `dryRun`, `plan` and `explain` all get their answers here. */
+import { type Binding, FINALIZER } from '../api/binding.ts';
+import type { LabelReverts } from '../model/labels.ts';
+import type { PoolChanges } from '../model/order.ts';
+import { BEGINNING, latest, type Stamp } from '../model/stamp.ts';
+import { claimsOf, isDeleted, ledgersByBinding, oldestFirst, roleOf } from './claims.ts';
+import { releaseDropped } from './dropped.ts';
+import { Evidence } from './evidence.ts';
+import { type LabelPlan, planLabels } from './labels.ts';
+import { Nodes } from './nodes.ts';
+import { writesOf } from './orders.ts';
+import { planPool, type PoolPlan } from './pool.ts';
+import { type Report, reportOn } from './report.ts';
+import { type Gate, gatesOf, labelClaimOf, type Standing } from './standing.ts';
+import type { World } from './world.ts';
+
+export interface Plan {
+  /** By pool, for every pool that a binding or a ledger names. */
+  readonly pools: ReadonlyMap<string, PoolPlan>;
+  /** By target. */
+  readonly writes: ReadonlyMap<string, readonly PoolChanges[]>;
+  /** By target: the reads that are still owed, each by an order no older than its stamp. */
+  readonly reads: ReadonlyMap<string, Stamp>;
+  /** Every target that the plan looked at. */
+  readonly consulted: ReadonlySet<string>;
+  readonly labels: LabelPlan;
+  readonly gates: readonly Gate[];
+  /** By binding. For one that is suspended or a dry run, the report tells what it would do. */
+  readonly reports: ReadonlyMap<string, Report>;
+  /** The plan as it would be with no binding suspended or a dry run. Absent when none is. Never carried out. */
+  readonly preview?: Plan;
+  /** When time alone may change the plan. */
+  readonly wakeAt: number;
+}
+
+export function isPreviewed({ spec }: Binding): boolean {
+  return spec.dryRun || spec.suspend;
+}
+
+export function plan(world: World, labelReverts: LabelReverts = new Map()): Plan {
+  const nodes = new Nodes(world.cluster.nodes);
+  const actual = planOnce(world, nodes, labelReverts);
+  const previewed = world.cluster.bindings.filter((binding) => isPreviewed(binding) && !isDeleted(binding));
+  if (previewed.length === 0) return actual;
+
+  const bindings = world.cluster.bindings.map((binding) => (previewed.includes(binding) ? asLive(binding) : binding));
+  // A preview stores no ledger, so with the real stamp it would ask for the same read afresh in every pass.
+  const preview = planOnce(
+    { ...world, stamp: BEGINNING, cluster: { ...world.cluster, bindings } },
+    nodes,
+    labelReverts,
+  );
+  const reports = new Map(actual.reports);
+  for (const binding of previewed) {
+    const report = preview.reports.get(binding.metadata.name);
+    if (report) reports.set(binding.metadata.name, { ...report, binding, warnings: [] });
+  }
+  return { ...actual, ...needsOf([actual, preview]), reports, preview };
+}
+
+function asLive({ metadata, spec, status }: Binding): Binding {
+  return {
+    metadata: { ...metadata, finalizers: [FINALIZER] },
+    spec: { ...spec, dryRun: false, suspend: false },
+    status,
+  };
+}
+
+function planOnce(world: World, nodes: Nodes, labelReverts: LabelReverts): Plan {
+  const evidence = new Evidence(world);
+  const ledgers = ledgersByBinding(world.ledgers.values());
+  const bindings = world.cluster.bindings.toSorted(oldestFirst).map((binding) => {
+    const own = ledgers.get(binding.metadata.name) ?? [];
+    const role = roleOf(binding, own, world, evidence);
+    return { binding, role, claims: claimsOf(binding, role, own) };
+  });
+
+  const claims = Map.groupBy(
+    bindings.flatMap((entry) => entry.claims),
+    (claim) => claim.pool,
+  );
+  const ids = [...new Set([...claims.keys(), ...world.ledgers.keys()])];
+  const first = new Map(ids.map((id) => [id, planPool(id, claims.get(id) ?? [], world, nodes)]));
+  const listedBy = (name: string): PoolPlan[] | undefined =>
+    bindings
+      .find(({ binding, role }) => binding.metadata.name === name && role === 'active')
+      ?.claims.flatMap((claim) => (claim.listed ? (first.get(claim.pool) ?? []) : []));
+  const pools = new Map([...first].map(([id, pool]) => [id, releaseDropped(pool, listedBy, world, nodes)]));
+
+  const standings = bindings.map(({ binding, role, claims: own }): Standing => {
+    const plans = own.flatMap((claim) => pools.get(claim.pool) ?? []);
+    const mine = plans.flatMap((pool) =>
+      pool.claims.filter((claim) => claim.binding === binding).map((claim) => ({ claim, plan: pool })),
+    );
+    return { binding, role, pools: mine };
+  });
+  const labels = planLabels({
+    claims: standings.map((standing) => labelClaimOf(standing, nodes)),
+    nodes: world.cluster.nodes,
+    reverts: labelReverts,
+    now: world.now,
+  });
+  if (labels.wakeAt !== undefined) evidence.hasPassed(labels.wakeAt);
+  const reports = new Map(standings.map((one) => [one.binding.metadata.name, reportOn(one, labels, world)]));
+  const gates = standings.flatMap((standing) => gatesOf(standing, world));
+  const writes = writesOf(pools.values());
+  const needs = needsOf([evidence, ...[...pools.values()].map((pool) => pool.evidence)]);
+  return { pools, writes, labels, gates, reports, ...needs };
+}
+
+type Needs = Pick<Plan, 'reads' | 'consulted' | 'wakeAt'>;
+
+function needsOf(sources: readonly Needs[]): Needs {
+  const reads = new Map<string, Stamp>();
+  for (const [target, stamp] of sources.flatMap((source) => [...source.reads])) {
+    reads.set(target, latest(stamp, reads.get(target) ?? BEGINNING));
+  }
+  const consulted = new Set(sources.flatMap((source) => [...source.consulted]));
+  return { reads, consulted, wakeAt: Math.min(...sources.map((source) => source.wakeAt)) };
+}

@@ -1,0 +1,96 @@
+/** Step 5, record: bring each member's ledger entry up to date with what is desired and what was read. */
+import type { Entry } from '../model/ledger.ts';
+import type { Stamp } from '../model/stamp.ts';
+import { leavesBy } from './desire.ts';
+import { isPresent, type Member } from './members.ts';
+import { type PoolContext, termsOf } from './pool-context.ts';
+
+export interface Recorded extends Member {
+  /** What this pass is the first to see. */
+  readonly news?: 'reverted' | 'removed';
+}
+
+/** In the pool by a read that no withdrawn order can still overtake, and not drained by us. */
+export function isConfirmed(member: Member): boolean {
+  return isPresent(member) && !member.entry?.doubt && !member.entry?.setDown;
+}
+
+/** Whether it should be added, or set back from Down. */
+export function needsAdding({ desire, presence, entry }: Member): boolean {
+  if (desire.kind === 'pinned' || desire.kind === 'unwanted') return false;
+  if (presence === 'down') return entry?.setDown === true;
+  return presence === 'out' && desire.kind === 'wanted' && !desire.blocked;
+}
+
+export function record(pool: PoolContext, member: Member): Recorded {
+  const { desire, presence, entry, bindings } = member;
+  if (desire.kind === 'pinned' || (presence === 'unknown' && entry)) {
+    const forgotten = bindings.length === 0 && presence === 'out';
+    return { ...member, entry: entry && !forgotten ? { ...entry, bindings } : undefined };
+  }
+  const doubt = doubtOf(pool, member);
+  return desire.kind === 'unwanted' ? recordLeaver(pool, member, doubt) : recordStayer(pool, member, doubt);
+}
+
+function doubtOf({ world, evidence }: PoolContext, member: Member): Stamp | undefined {
+  const { desire, presence, entry } = member;
+  const additionWithdrawn = entry?.addingSince !== undefined && !needsAdding(member) && presence !== 'in';
+  const removalWithdrawn = entry?.leaving?.admitted && desire.kind !== 'unwanted';
+  // A finalizer must outlast the operation that removed the member, not only the member.
+  const lastRemoval = entry?.leaving?.admitted && leavesBy(desire, 'released') && presence === 'out';
+  const doubt = additionWithdrawn || removalWithdrawn || lastRemoval ? world.stamp : entry?.doubt;
+  return doubt && !evidence.hasSettled(member.target, member.witness, doubt) ? doubt : undefined;
+}
+
+function recordStayer(pool: PoolContext, member: Member, doubt: Stamp | undefined): Recorded {
+  const { desire, presence, entry: was, bindings, byTags } = member;
+  const { now } = pool.world;
+  const setDown = presence === 'down' || doubt ? was?.setDown : undefined;
+  const confirmed = isPresent(member) && !doubt && !setDown;
+  const joining = desire.kind === 'wanted' || (desire.kind === 'kept' && desire.soon === true);
+  const matters =
+    termsOf(pool).mode === 'Assist' ? was !== undefined && !confirmed : isPresent(member) || joining || doubt;
+  if (!matters) return { ...member, entry: undefined };
+
+  const pendingSince = was?.joinedAt === undefined ? was?.joiningSince : undefined;
+  const entry: Entry = {
+    bindings,
+    node: member.node
+      ? { name: member.node.name, uid: member.node.uid }
+      : desire.kind === 'kept'
+        ? was?.node
+        : undefined,
+    byTags,
+    joiningSince: confirmed ? was?.joiningSince : joining ? (pendingSince ?? now) : undefined,
+    joinedAt: confirmed ? (was?.joinedAt ?? now) : undefined,
+    addingSince: needsAdding(member) ? (was?.addingSince ?? now) : undefined,
+    setDown,
+    doubt,
+  };
+  const reverted = desire.kind === 'wanted' && presence === 'out' && was?.joinedAt !== undefined;
+  return { ...member, entry, news: reverted ? 'reverted' : undefined };
+}
+
+function recordLeaver(pool: PoolContext, member: Member, doubt: Stamp | undefined): Recorded {
+  const { presence, entry: was, bindings } = member;
+  const { now, stamp } = pool.world;
+  const node = member.node ? { name: member.node.name, uid: member.node.uid } : was?.node;
+  if (!isPresent(member)) {
+    // Assist remembers whom to restore.
+    const entry = doubt || termsOf(pool).mode === 'Assist' ? { bindings, node, doubt } : undefined;
+    return { ...member, entry, news: was?.leaving?.admitted ? 'removed' : undefined };
+  }
+  const leaving = was?.leaving ?? { since: now, stamp };
+  const drained = presence === 'down' && leaving.admitted && !doubt;
+  const entry: Entry = {
+    bindings,
+    node,
+    byTags: was?.byTags,
+    leaving: { ...leaving, drainedAt: drained ? (leaving.drainedAt ?? now) : undefined },
+    setDown: was?.setDown,
+    doubt,
+  };
+  const cameBack = !was?.leaving && pool.ledger.removed[member.key] !== undefined;
+  const undrained = leaving.drainedAt !== undefined && presence === 'in';
+  return { ...member, entry, news: cameBack || undrained ? 'reverted' : undefined };
+}

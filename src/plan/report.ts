@@ -1,0 +1,106 @@
+/** Step 9: all that the plan has to say about one binding. */
+import type { Binding, NodeStatus, PoolStatus } from '../api/binding.ts';
+import { nameOf, shortName } from '../model/ids.ts';
+import { isDeleted, ownersIn } from './claims.ts';
+import type { Note } from './desire.ts';
+import type { Finding } from './finding.ts';
+import type { LabelPlan } from './labels.ts';
+import { type PoolReport, reportPool } from './pool-report.ts';
+import { serviceOf } from './select.ts';
+import type { Standing } from './standing.ts';
+import type { World } from './world.ts';
+
+export interface Report {
+  readonly binding: Binding;
+  readonly findings: readonly Finding[];
+  readonly pools: readonly PoolStatus[];
+  readonly nodes: readonly NodeStatus[];
+  /** Worth an event, but no fault. */
+  readonly warnings: readonly Note[];
+  /** Something that it rests on has never been read by this process. */
+  readonly unread: boolean;
+  /** Reads that came after this generation was seen found every pool that it lists. */
+  readonly found: boolean;
+  /** The oldest of those reads. Infinity for a binding that reads nothing. */
+  readonly readAt: number;
+  /** Once this plan's ledgers are stored, its finalizer may go. */
+  readonly released: boolean;
+}
+
+const DELETING: Finding = { reason: 'Applying', message: 'The binding is being deleted, and its members removed.' };
+const STARTING: Finding = { reason: 'NotVerified', message: 'Adding the finalizer.' };
+const UNINSTALLING: Finding = {
+  reason: 'NotVerified',
+  message: 'poolbinder is being uninstalled, and changes nothing.',
+};
+const WAY_OUT = ' To delete the binding and leave its members in place, set deletionPolicy: Retain.';
+
+export function reportOn(standing: Standing, labels: LabelPlan, world: World): Report {
+  const { binding, role, pools } = standing;
+  const { name } = binding.metadata;
+  const reports = pools.map(({ claim, plan }) => reportPool(plan, claim, world));
+  const verified = reports.every((report) => report.verified);
+  const findings = [
+    ...reports.flatMap((report) => report.findings),
+    ...serviceFindings(binding, world),
+    ...(labels.findings.get(name) ?? []),
+    ...droppedPools(standing, reports),
+  ];
+  const idle = world.cluster.uninstalling ? UNINSTALLING : STARTING;
+  const holdsMembers = pools.some(
+    ({ claim, plan }) => ownersIn(plan.ledger).has(name) || claim.refusal?.reason === 'LedgerUnreadable',
+  );
+  const readEnough = pools.every(({ claim }, index) => claim.refusal ?? reports[index]?.verified);
+  const leaving = role === 'retaining' || (role === 'removing' && readEnough);
+  return {
+    binding,
+    findings: isDeleted(binding) ? whileDeleting(findings) : role === 'paused' ? [idle, ...findings] : findings,
+    pools: reports.map((report) => report.counts),
+    nodes: [...(labels.notes.get(name) ?? []), ...reports.flatMap((report) => report.nodes)],
+    warnings: warningsOf(standing),
+    unread: reports.some((report) => report.unread),
+    found: verified && pools.every(({ claim, plan }) => !claim.listed || typeof plan.state === 'object'),
+    readAt: Math.min(...reports.map((report) => report.readAt)),
+    released: leaving && !holdsMembers && !labels.holding.has(name),
+  };
+}
+
+function whileDeleting(findings: readonly Finding[]): Finding[] {
+  const stuck = ({ reason }: Finding): boolean => reason !== 'Applying' && reason !== 'NotVerified';
+  return [
+    ...findings.map((found) => (stuck(found) ? { ...found, message: found.message + WAY_OUT } : found)),
+    DELETING,
+  ];
+}
+
+function serviceFindings(binding: Binding, { cluster }: World): Finding[] {
+  const name = serviceOf(binding);
+  if (name === undefined || isDeleted(binding)) return [];
+  const service = cluster.services.get(name);
+  if (service === undefined) return [{ reason: 'NotVerified', message: `Waiting to read the Service ${name}.` }];
+  if (service.kind === 'unreadable') return [{ reason: 'NotVerified', message: service.message }];
+  const message = `The Service ${name} does not exist, so nobody joins or leaves for it. Create it, or correct readiness.serviceRef.`;
+  return service.kind === 'missing' ? [{ reason: 'ServiceNotFound', message }] : [];
+}
+
+function droppedPools({ role, pools }: Standing, reports: readonly PoolReport[]): Finding[] {
+  const waiting = pools.filter(({ claim }) => role === 'active' && !claim.listed && claim.role === 'paused');
+  const progressing = reports.some((report) => report.findings.length > 0);
+  return waiting.map(({ claim }): Finding => {
+    const message = `${shortName(claim.poolID)} is emptied once every listed pool has converged with removal.minMembers members.`;
+    return progressing
+      ? { reason: 'Applying', message }
+      : { reason: 'RemovalHeld', message: `${message} Check the selector, or lower minMembers to approve.` };
+  });
+}
+
+function warningsOf({ pools }: Standing): Note[] {
+  return pools.flatMap(({ claim, plan }) =>
+    plan.remarks
+      .filter(({ bindings, refusal }) => !refusal && bindings.includes(claim.name))
+      .map(({ scaleSet }) => ({
+        reason: 'HeldPerInstance',
+        message: `The model of ${nameOf(scaleSet)} cannot hold ${shortName(claim.poolID)}, since not every instance is wanted at all times. An instance upgrade takes a member out until the next resync.`,
+      })),
+  );
+}
