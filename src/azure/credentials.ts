@@ -5,12 +5,9 @@ import {
   type TokenCredential,
   WorkloadIdentityCredential,
 } from '@azure/identity';
+import type { AuthMethod } from './auth-methods.ts';
 import { type Cloud, isKnownAuthority } from './clouds.ts';
 import { SignInError } from './failure.ts';
-
-export const AUTH_METHODS = ['workload-identity', 'managed-identity', 'client-secret', 'azure-cli'] as const;
-
-export type AuthMethod = (typeof AUTH_METHODS)[number];
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

@@ -58,7 +58,7 @@ export async function preflight(client: KubeClient, namespace: string): Promise<
 
 async function check(client: KubeClient, namespace: string): Promise<void> {
   if (!(await servesBindings(client))) {
-    throw new Error(`The CRD ${CRD_NAME} is not installed. Install it with: kubectl apply --server-side -f crds/`);
+    throw new Error(`The CRD ${CRD_NAME} is not installed. Install it with: kubectl apply -k crds`);
   }
   if (await isMissing(client, pathOf(namespaceNamed(namespace)))) {
     throw new Error(`The namespace ${namespace} does not exist. Create it, or name another with --namespace.`);

@@ -1,0 +1,109 @@
+/** `controller`, `worker` and `run`. Each imports only its own half, since either half's libraries are large. */
+import type { Command } from 'commander';
+import { createLog, type Log } from '../telemetry/log.ts';
+import {
+  addFlags,
+  azureFlags,
+  type AzureSettings,
+  clusterFlags,
+  type ClusterSettings,
+  namespaceOf,
+  policyOf,
+  processFlags,
+  type ProcessSettings,
+  redisURLOf,
+  resyncFlags,
+} from './settings.ts';
+
+/** Inside the 30 s that Kubernetes allows by default. */
+const STOP_DEADLINE_MS = 20_000;
+
+interface Surroundings {
+  readonly redisURL: string;
+  readonly log: Log;
+  readonly signal: AbortSignal;
+  readonly onReady: (ready: boolean) => void;
+}
+
+type Loop = (surroundings: Surroundings) => Promise<void>;
+
+export function addOperatorCommands(program: Command): void {
+  const add = (name: string, summary: string, example: string): Command =>
+    program
+      .command(name)
+      .description(summary)
+      .addHelpText('after', `\nExample:\n  ${program.name()} ${name} ${example}`);
+  const cluster = (): ReturnType<typeof clusterFlags> => [...clusterFlags(), ...resyncFlags()];
+
+  addFlags(
+    add('controller', 'plan from the cluster, and give the workers their orders', '--redis-url redis://redis:6379'),
+    cluster(),
+    processFlags(),
+  ).action((settings: ClusterSettings & ProcessSettings) => operate(settings, [controller(settings)]));
+  addFlags(
+    add('worker', 'carry out orders against Azure', '--redis-url redis://redis:6379 --arm-share 0.25'),
+    azureFlags('workload-identity'),
+    processFlags(),
+  ).action((settings: AzureSettings & ProcessSettings) => operate(settings, [worker(settings)]));
+  addFlags(
+    add('run', 'run a controller and a worker in one process', '--azure-auth azure-cli'),
+    cluster(),
+    azureFlags('workload-identity'),
+    processFlags(),
+  ).action((settings: ClusterSettings & AzureSettings & ProcessSettings) =>
+    operate(settings, [worker(settings), controller(settings)]),
+  );
+}
+
+function controller(settings: ClusterSettings): Loop {
+  return async ({ onReady, ...surroundings }) => {
+    const { runController } = await import('../controller/loop.ts');
+    const [namespace, policy] = [namespaceOf(settings), policyOf(settings)];
+    await runController({ ...surroundings, namespace, policy, onReady: () => onReady(true) });
+  };
+}
+
+function worker({ azureAuth: auth, azureCloud: cloud, armEndpoint: endpoint, armShare }: AzureSettings): Loop {
+  return async ({ redisURL: url, ...surroundings }) => {
+    const [{ runWorker }, { connectAzure }] = await Promise.all([
+      import('../worker/loop.ts'),
+      import('../azure/azure.ts'),
+    ]);
+    await runWorker({
+      ...surroundings,
+      url,
+      cloud,
+      armShare,
+      azure: (budget) => connectAzure({ auth, cloud, endpoint, budget }),
+    });
+  };
+}
+
+/** Runs the loops until a signal comes or one of them fails, and then stops them all. */
+async function operate(settings: ProcessSettings, loops: readonly Loop[]): Promise<void> {
+  const redisURL = redisURLOf(settings);
+  const log = createLog(settings.logLevel);
+  const stopping = new AbortController();
+  for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stopping.abort());
+  stopping.signal.addEventListener('abort', () => {
+    setTimeout(() => {
+      log.error('Did not stop in time');
+      process.exit(1);
+    }, STOP_DEADLINE_MS).unref();
+  });
+
+  const ready = loops.map(() => false);
+  const { serveEndpoints } = await import('../telemetry/http.ts');
+  const endpoints = await serveEndpoints(settings.httpAddress, () => ready.every(Boolean) && !stopping.signal.aborted);
+  log.info({ port: endpoints.port }, 'listening');
+  const results = await Promise.allSettled(
+    loops.map((loop, index) => {
+      const onReady = (isReady: boolean): void => void (ready[index] = isReady);
+      return loop({ redisURL, log, signal: stopping.signal, onReady }).finally(() => stopping.abort());
+    }),
+  );
+  endpoints.close();
+  const failure = results.find((result) => result.status === 'rejected');
+  if (failure) throw failure.reason;
+  log.info('stopped');
+}

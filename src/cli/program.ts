@@ -1,0 +1,24 @@
+import { basename } from 'node:path';
+import { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { messageOf } from '../telemetry/log.ts';
+import { addOperatorCommands } from './operator.ts';
+import { addValidateCommand } from './validate.ts';
+
+export async function runProgram(): Promise<void> {
+  const name = basename(process.argv[1] ?? '') === 'kubectl-poolbinder' ? 'kubectl poolbinder' : 'poolbinder';
+  const program = new Command(name).description(`${manifest.description}.`).version(manifest.version);
+  addValidateCommand(program);
+  addOperatorCommands(program);
+
+  // A reader such as `head` may leave before the output ends.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+  });
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    console.error(`error: ${messageOf(error).replaceAll(/\s*\n\s*/g, ' ')}`);
+    process.exitCode = 1;
+  }
+}

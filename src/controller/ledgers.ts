@@ -1,0 +1,35 @@
+/** Ownership is recorded before Azure is written, or a crash in between would leave a member that is nobody's. */
+import type { LedgerStore } from '../kube/ledger-store.ts';
+import { canonical } from '../model/ids.ts';
+import type { PoolChanges } from '../model/order.ts';
+import type { Plan } from '../plan/plan.ts';
+import { messageOf } from '../telemetry/log.ts';
+
+type Store = Pick<LedgerStore, 'ledgers' | 'lost' | 'save' | 'delete'>;
+
+/** Stores the plan's ledgers. Returns the pools for which that failed, and why. */
+export async function storeLedgers(store: Store, plan: Plan): Promise<ReadonlyMap<string, string>> {
+  const failures = new Map<string, string>();
+  const changed = [...plan.pools.values()].filter(
+    ({ id, ledger }) => ledger !== store.ledgers.get(id) || store.lost.has(id),
+  );
+  await Promise.all(
+    changed.map(({ id, ledger }) =>
+      (ledger ? store.save(ledger) : store.delete(id)).catch((error: unknown) => failures.set(id, messageOf(error))),
+    ),
+  );
+  return failures;
+}
+
+/** The writes that may be ordered. Without its ledger, a pool gets only urgent removals, which need no record. */
+export function recordedWrites(plan: Plan, failures: ReadonlyMap<string, string>): Plan['writes'] {
+  if (failures.size === 0) return plan.writes;
+  const recorded = (pool: PoolChanges): PoolChanges[] => {
+    const changes = pool.changes.filter(({ urgent, action, movesTo }) =>
+      failures.has(canonical(pool.pool)) ? urgent && action === 'remove' : !failures.has(movesTo ?? ''),
+    );
+    return changes.length > 0 ? [{ ...pool, changes }] : [];
+  };
+  const writes = [...plan.writes].map(([target, pools]) => [target, pools.flatMap(recorded)] as const);
+  return new Map(writes.filter(([, pools]) => pools.length > 0));
+}

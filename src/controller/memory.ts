@@ -1,0 +1,76 @@
+import type { Binding } from '../api/binding.ts';
+import type { Cluster, ClusterNode } from '../model/cluster.ts';
+import { type Knowledge, learn, type Observation } from '../model/observation.ts';
+import { isAtLeast, type Stamp } from '../model/stamp.ts';
+import type { Policy, Sighting, World } from '../plan/world.ts';
+
+/** What a leader has seen in its term, and in which order. None of it needs to survive the term. */
+export class Memory {
+  readonly #policy: Policy;
+  readonly #azure = new Map<string, Knowledge>();
+  #bindings = new Map<string, Sighting>();
+  #nodes = new Map<string, Stamp>();
+  #nodeList: readonly ClusterNode[] | undefined;
+  /** Of the next pass. */
+  #stamp: Stamp;
+  #resync: Stamp;
+  #resyncAt = 0;
+
+  constructor(epoch: number, policy: Policy) {
+    this.#policy = policy;
+    this.#stamp = this.#resync = { epoch, sequence: 1 };
+  }
+
+  /** When the next resync is due. */
+  get resyncAt(): number {
+    return this.#resyncAt;
+  }
+
+  observe(observation: Observation, now: number): void {
+    const known = this.#azure.get(observation.target);
+    // After Redis has lost its locks, two jobs on one target can finish out of order.
+    if (known?.read && !isAtLeast(observation.stamp, known.read.stamp)) return;
+    this.#azure.set(observation.target, learn(known, observation, this.#stamp, now));
+  }
+
+  /** Drops what is known of every other target, since nothing keeps that current. */
+  keepOnly(targets: ReadonlySet<string>): void {
+    for (const target of this.#azure.keys()) if (!targets.has(target)) this.#azure.delete(target);
+  }
+
+  beginPass(cluster: Cluster, stored: Pick<World, 'ledgers' | 'unreadableLedgers'>, now: number): World {
+    const stamp = this.#stamp;
+    this.#stamp = { ...stamp, sequence: stamp.sequence + 1 };
+    if (now >= this.#resyncAt) [this.#resync, this.#resyncAt] = [stamp, now + this.#policy.resyncMs];
+
+    const sighting = { stamp, at: now };
+    const bindings = carryOver(this.#bindings, cluster.bindings.map(generationOf), sighting);
+    const nodes =
+      cluster.nodes === this.#nodeList ? this.#nodes : carryOver(this.#nodes, cluster.nodes.map(identityOf), stamp);
+    [this.#bindings, this.#nodes, this.#nodeList] = [bindings, nodes, cluster.nodes];
+    return {
+      cluster,
+      now,
+      stamp,
+      ...stored,
+      azure: new Map(this.#azure),
+      policy: this.#policy,
+      resync: this.#resync,
+      bindingSeen: (binding) => bindings.get(generationOf(binding)) ?? sighting,
+      nodeSeen: (node) => nodes.get(identityOf(node)) ?? stamp,
+    };
+  }
+}
+
+export function generationOf({ metadata }: Binding): string {
+  return `${metadata.uid}/${metadata.generation}`;
+}
+
+/** A Node counts as seen only once it has a machine, which may be some time after it appears. */
+function identityOf(node: ClusterNode): string {
+  return node.machine ? node.uid : '';
+}
+
+function carryOver<T>(earlier: ReadonlyMap<string, T>, keys: readonly string[], first: T): Map<string, T> {
+  return new Map(keys.map((key) => [key, earlier.get(key) ?? first]));
+}

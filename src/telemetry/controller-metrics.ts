@@ -1,0 +1,79 @@
+import { Counter, Gauge, Histogram } from 'prom-client';
+
+export interface BindingFigures {
+  readonly name: string;
+  readonly wanted: number;
+  readonly confirmed: number;
+  readonly held: number;
+  /** Infinity for a binding that reads nothing. */
+  readonly readAt: number;
+  /** The type of the condition that is true, and its reason. Absent until a status has been written. */
+  readonly state?: string;
+  readonly reason?: string;
+}
+
+let bindings: readonly BindingFigures[] = [];
+
+function perBinding(name: string, help: string, valueOf: (binding: BindingFigures) => number): Gauge {
+  return new Gauge({
+    name,
+    help,
+    labelNames: ['binding'],
+    collect(): void {
+      this.reset();
+      for (const binding of bindings)
+        if (Number.isFinite(valueOf(binding))) this.set({ binding: binding.name }, valueOf(binding));
+    },
+  });
+}
+
+perBinding('poolbinder_members_wanted', 'Members that belong in the pools of a binding.', ({ wanted }) => wanted);
+perBinding(
+  'poolbinder_members_confirmed',
+  'Wanted members that a read of Azure confirmed.',
+  ({ confirmed }) => confirmed,
+);
+perBinding('poolbinder_removals_held', 'Members whose removal a guard holds back.', ({ held }) => held);
+perBinding(
+  'poolbinder_verified_read_age_seconds',
+  'Time since the oldest read of Azure that a binding rests on.',
+  ({ readAt }) => (Date.now() - readAt) / 1000,
+);
+
+export const bindingStatus = new Gauge({
+  name: 'poolbinder_binding_status',
+  help: 'Always 1. The state is Ready, Reconciling or Stalled.',
+  labelNames: ['binding', 'state', 'reason'],
+  collect(): void {
+    this.reset();
+    for (const { name, state, reason } of bindings) if (state && reason) this.set({ binding: name, state, reason }, 1);
+  },
+});
+
+export const driftRepaired = new Counter({
+  name: 'poolbinder_drift_repaired_total',
+  help: 'Members and models that changed in Azure behind our back, and were put right.',
+  labelNames: ['binding'],
+});
+
+export const convergeSeconds = new Histogram({
+  name: 'poolbinder_converge_seconds',
+  help: 'Time from a binding having work to do until Azure confirms all of it.',
+  buckets: [0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800],
+});
+
+export const planSeconds = new Histogram({
+  name: 'poolbinder_plan_seconds',
+  help: 'Time spent on one planning pass.',
+  buckets: [0.001, 0.005, 0.025, 0.1, 0.25, 1, 5],
+});
+
+export const leading = new Gauge({ name: 'poolbinder_leader', help: '1 on the controller that leads, else 0.' });
+
+export function exposeBindings(current: readonly BindingFigures[]): void {
+  const [names, before] = [current, bindings].map((list) => new Set(list.map(({ name }) => name)));
+  for (const binding of before ?? []) if (!names?.has(binding)) driftRepaired.remove({ binding });
+  // A counter that starts at its first increment hides that increment from rate().
+  for (const binding of names ?? []) if (!before?.has(binding)) driftRepaired.inc({ binding }, 0);
+  bindings = current;
+}

@@ -1,0 +1,44 @@
+import { once } from 'node:events';
+import { createServer, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { collectDefaultMetrics, register } from 'prom-client';
+import { messageOf } from './log.ts';
+
+export interface ListenAddress {
+  /** Absent for every interface. */
+  readonly host?: string;
+  readonly port: number;
+}
+
+export interface Endpoints {
+  readonly port: number;
+  close(): void;
+}
+
+/** Serves `/healthz`, `/readyz` and `/metrics`. */
+export async function serveEndpoints(address: ListenAddress, isReady: () => boolean): Promise<Endpoints> {
+  collectDefaultMetrics();
+  const server = createServer((request, response) => {
+    const [path] = (request.url ?? '').split('?');
+    if (path === '/healthz') reply(response, 200, 'ok\n');
+    else if (path === '/readyz') reply(response, isReady() ? 200 : 503, isReady() ? 'ok\n' : 'not ready\n');
+    else if (path !== '/metrics') reply(response, 404, 'Try /healthz, /readyz or /metrics.\n');
+    else {
+      register.metrics().then(
+        (text) => reply(response, 200, text, register.contentType),
+        (error: unknown) => reply(response, 500, `${messageOf(error)}\n`),
+      );
+    }
+  });
+  try {
+    await once(server.listen(address.port, address.host), 'listening');
+  } catch (error) {
+    const message = `Cannot serve health and metrics: ${messageOf(error)}. Choose another --http-address; port 0 picks a free one.`;
+    throw new Error(message, { cause: error });
+  }
+  return { port: (server.address() as AddressInfo).port, close: () => server.close().closeAllConnections() };
+}
+
+function reply(response: ServerResponse, status: number, body: string, type = 'text/plain'): void {
+  response.writeHead(status, { 'content-type': type }).end(body);
+}
