@@ -25,15 +25,17 @@ export function editAddresses(pool: PoolJSON, changes: readonly Change[], networ
     if (actions.includes('remove')) return [];
     if (actions.includes('drain')) return [withAdminState(entry, 'Down')];
     // Never Up, which would make the load balancer ignore its probe.
-    return [actions.includes('undrain') ? withAdminState(entry, 'None') : entry];
+    const undrains = actions.includes('undrain') && entry.properties?.adminState === 'Down';
+    return [undrains ? withAdminState(entry, 'None') : entry];
   });
 
+  const present = new Set(entries.map(ipOf));
   const taken = new Set(entries.map(({ name = '' }) => name.toLowerCase()));
   // Azure refuses a network that is named on both the pool and an address.
   const placement = pool.properties.virtualNetwork?.id ? {} : { virtualNetwork: { id: network } };
   for (const [ipAddress, ofAddress] of byIP) {
     const addition = ofAddress.find(({ action }) => action === 'add');
-    if (!addition) continue;
+    if (!addition || present.has(ipAddress)) continue;
     const name = unusedName(addition, taken);
     taken.add(name.toLowerCase());
     entries.push({ name, properties: { ipAddress, ...placement } });

@@ -33,6 +33,11 @@ export function isUpdating({ properties }: Resource<object>): boolean {
   return ['Creating', 'Updating', 'Migrating'].includes(properties.provisioningState ?? '');
 }
 
+/** Its last operation failed, so it may show what was asked for rather than what is so. */
+export function hasFailed({ properties }: Resource<object>): boolean {
+  return properties.provisioningState === 'Failed';
+}
+
 function resourceIn<R extends Resource<object>>(call: Call, json: unknown): R {
   const { id, properties } = (json ?? {}) as Partial<R>;
   if (typeof id === 'string' && typeof properties === 'object' && properties !== null) return json as R;

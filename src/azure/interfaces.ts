@@ -26,6 +26,7 @@ export interface Attachable {
   readonly etag: string | undefined;
   readonly updating: boolean;
   readonly deleting: boolean;
+  readonly failed: boolean;
   readonly interfaces: readonly InterfaceJSON[];
   /** The smallest body that gives it these interfaces. */
   bodyWith(interfaces: readonly InterfaceJSON[]): object;
@@ -72,10 +73,12 @@ export function editInterfaces(
   additions: readonly Attachment[],
   removals: readonly string[],
 ): InterfaceJSON[] {
+  const attached = attachedPools(interfaces);
+  const absent = additions.filter(({ pool }) => !attached.includes(canonical(pool)));
   const edit = (configuration: IPConfigurationJSON): IPConfigurationJSON => {
     const before = referencesOf(configuration);
     const kept = before.filter(({ id = '' }) => !removals.some((pool) => sameID(pool, id)));
-    const added = additions.filter(({ family }) => configurationFor(interfaces, family) === configuration);
+    const added = absent.filter(({ family }) => configurationFor(interfaces, family) === configuration);
     if (kept.length === before.length && added.length === 0) return configuration;
     const loadBalancerBackendAddressPools = [...kept, ...added.map(({ pool }) => ({ id: pool }))];
     return { ...configuration, properties: { ...configuration.properties, loadBalancerBackendAddressPools } };

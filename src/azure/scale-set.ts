@@ -1,7 +1,7 @@
 import type { TakeOptions } from '../model/budget.ts';
 import { canonical } from '../model/ids.ts';
 import type { ScaleSetModel, ScaleSetState, State } from '../model/observation.ts';
-import { type Arm, isDeleting, isUpdating, type Resource } from './arm.ts';
+import { type Arm, hasFailed, isDeleting, isUpdating, type Resource } from './arm.ts';
 import { type Attachable, attachedPools, familiesOf, type InterfaceJSON } from './interfaces.ts';
 
 /** The only value that Azure takes. A Flexible set's model is refused without it. */
@@ -60,6 +60,7 @@ function scaleSetOf(json: ScaleSetJSON): ScaleSet {
     etag: json.etag,
     updating: isUpdating(json),
     deleting: model.deleting,
+    failed: hasFailed(json),
     interfaces,
     model,
     // A whole GET sent back would reset the capacity, and needs rights to the set's image.
@@ -80,6 +81,7 @@ function instanceOf(json: InstanceJSON): Instance {
     etag: json.etag,
     updating: isUpdating(json),
     deleting: isDeleting(json),
+    failed: hasFailed(json),
     interfaces: profile?.networkInterfaceConfigurations ?? [],
     latestModelApplied: json.properties.latestModelApplied ?? true,
     protectedFromModel: json.properties.protectionPolicy?.protectFromScaleSetActions ?? false,

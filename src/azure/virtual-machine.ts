@@ -1,7 +1,7 @@
 import type { TakeOptions } from '../model/budget.ts';
 import { canonical } from '../model/ids.ts';
 import type { State, VirtualMachine } from '../model/observation.ts';
-import { type Arm, isDeleting, isUpdating, type Reference, type Resource } from './arm.ts';
+import { type Arm, hasFailed, isDeleting, isUpdating, type Reference, type Resource } from './arm.ts';
 import { type Attachable, type InterfaceJSON, primaryOf } from './interfaces.ts';
 
 type VirtualMachineJSON = Resource<{
@@ -48,6 +48,7 @@ export async function readInterface(
       etag: json.etag,
       updating: isUpdating(json),
       deleting: isDeleting(json),
+      failed: hasFailed(json),
       interfaces: [json],
       // A NIC has no sparse write: what is left out is reset.
       bodyWith: ([edited]) => ({ ...json, ...edited }),

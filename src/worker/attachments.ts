@@ -1,13 +1,14 @@
 import { type Attachable, attachedPools, editInterfaces, familiesOf } from '../azure/interfaces.ts';
 import type { Failure } from '../model/failure.ts';
 import { canonical } from '../model/ids.ts';
-import type { Step, Verdict } from './progress.ts';
+import { callsForWrite, type Step, type Verdict } from './progress.ts';
 import type { Run } from './run.ts';
 import { type Draft, type Outcome, write, type WriteOptions } from './write.ts';
 
 export function judgeAttachment(holder: Attachable | undefined, { action, pool }: Step): Verdict {
   if (!holder || holder.deleting || (action !== 'add' && action !== 'remove')) return 'moot';
-  if (attachedPools(holder.interfaces).includes(pool) === (action === 'add')) return 'holds';
+  if (attachedPools(holder.interfaces).includes(pool) === (action === 'add'))
+    return holder.failed ? 'doubtful' : 'holds';
   return holder.updating ? 'changing' : 'open';
 }
 
@@ -77,7 +78,7 @@ export class Attachments {
 
   #possible(holder: Attachable, wanted: readonly Step[]): Step[] {
     const { progress } = this.#run;
-    const open = wanted.filter((step) => judgeAttachment(holder, step) === 'open');
+    const open = wanted.filter((step) => callsForWrite(judgeAttachment(holder, step)));
     const families = familiesOf(holder.interfaces);
     for (const step of open.filter(({ action, of }) => action === 'add' && !families.includes(of.family))) {
       const message = `Its primary network interface has no ${step.of.family} configuration.`;

@@ -1,9 +1,10 @@
+import type { Permit } from '../azure/arm.ts';
 import { AzureError } from '../azure/failure.ts';
 import { type Instance, readInstance } from '../azure/scale-set.ts';
 import { Deferred } from '../model/budget.ts';
 import { machineOf } from '../model/ids.ts';
 import type { Attachments } from './attachments.ts';
-import type { Step, Verdict } from './progress.ts';
+import { callsForWrite, type Step, type Verdict } from './progress.ts';
 import type { Refusals } from './refusals.ts';
 import { Preempted, type Run } from './run.ts';
 import { overBudget } from './setbacks.ts';
@@ -23,8 +24,10 @@ export interface InstanceContext {
   readonly attachments: Attachments;
   readonly refusals: Refusals;
   readonly judge: (instance: Instance | undefined, step: Step) => Verdict;
-  /** Whether other work comes before this change, which is then left for a later pass. */
-  readonly mustWait: (step: Step) => boolean;
+  /** Whether a change is left for a later pass, because these changes of the model come first. */
+  readonly mustWait: (step: Step, modelSteps: readonly Step[]) => boolean;
+  /** Whether the model has an urgent change that can be written at once. */
+  readonly isModelUrgent: () => boolean;
 }
 
 /** Why ordinary writes stopped early: for a fresh list, for another job, or for a quota. */
@@ -45,6 +48,7 @@ export class InstancePass {
   readonly #unanswered = new Set<string>();
   /** Until Azure accepts a write, and again after it refuses one, they are sent one by one. */
   #mood: 'untried' | 'accepting' | 'refusing' = 'untried';
+  readonly #leaving = new AbortController();
   #setbacksRunning = 0;
   #started = 0;
   #halt: Halt | undefined;
@@ -62,6 +66,11 @@ export class InstancePass {
   async finish(): Promise<{ readonly started: number; readonly halt?: Halt }> {
     try {
       while (!this.#crash && !this.#run.job.signal.aborted) {
+        if (this.#context.isModelUrgent()) {
+          // The next list shows what became of the running operations.
+          this.#leaving.abort();
+          break;
+        }
         const member = this.#choose();
         if (member !== undefined) await this.#advance(member);
         else if (this.#running.size > 0) await this.#idle();
@@ -104,19 +113,20 @@ export class InstancePass {
 
   /** The open changes of instances, less those that are bound to fail, which it settles. */
   #wanted(): Step[] {
-    const { refusals, mustWait } = this.#context;
+    const { attachments, refusals, mustWait } = this.#context;
+    const modelSteps = attachments.ownSteps();
     return this.#run.open().filter((step) => {
       if (step.member === this.#run.job.target || this.#running.has(step.member)) return false;
       const failure = refusals.sharedBy(step);
       if (failure) this.#run.progress.failed([step], failure);
-      return !failure && !mustWait(step);
+      return !failure && !mustWait(step, modelSteps);
     });
   }
 
   #draft(member: string, steps: readonly Step[]): Draft | undefined {
     const { attachments, judge } = this.#context;
     const instance = this.#known.get(member);
-    const open = steps.filter((step) => judge(instance, step) === 'open');
+    const open = steps.filter((step) => callsForWrite(judge(instance, step)));
     return instance && attachments.draft(instance, open);
   }
 
@@ -150,7 +160,7 @@ export class InstancePass {
       const permit = await run.job.azure.arm.permit({ operation: 'instance.put', resource: member }, pace);
       await run.refresh();
       const draft = this.#draft(member, stepsOf());
-      if (draft) this.#start(draft, (onAccepted) => write(run, permit, draft, { onAccepted }));
+      if (draft) this.#start(permit, draft);
     } catch (error) {
       if (error instanceof Preempted) return;
       const setback = error instanceof Deferred ? overBudget(member, error) : error;
@@ -160,7 +170,7 @@ export class InstancePass {
     }
   }
 
-  #start(draft: Draft, send: (onAccepted: () => void) => Promise<Outcome>): void {
+  #start(permit: Permit, draft: Draft): void {
     const { resource, steps } = draft;
     const onAccepted = (): void => {
       this.#context.refusals.accepted(steps);
@@ -171,7 +181,8 @@ export class InstancePass {
     };
     this.#started++;
     this.#unanswered.add(resource);
-    const running = send(onAccepted)
+    const signal = AbortSignal.any([this.#run.job.signal, this.#leaving.signal]);
+    const running = write(this.#run, permit, draft, { signal, onAccepted })
       .then((outcome) => this.#ended(draft, outcome))
       .catch((error: unknown) => void (this.#crash ??= { error }))
       .finally(() => {

@@ -1,4 +1,5 @@
 import { editAddresses } from '../azure/addresses.ts';
+import { hasFailed } from '../azure/arm.ts';
 import {
   addressesOf,
   type LoadBalancerJSON,
@@ -12,7 +13,7 @@ import {
 import { Deferred } from '../model/budget.ts';
 import { canonical, canonicalIP } from '../model/ids.ts';
 import type { Address } from '../model/observation.ts';
-import type { Step, Verdict } from './progress.ts';
+import { callsForWrite, type Step, type Verdict } from './progress.ts';
 import type { JobResult, Run } from './run.ts';
 import { type Draft, write } from './write.ts';
 
@@ -37,9 +38,11 @@ function judge(pool: Pool | undefined, { action, member }: Step): Verdict {
   // A write would create the pool.
   if (!pool) return 'moot';
   const address = pool.addresses.get(canonicalIP(member));
-  if (action === 'add') return address ? 'holds' : 'open';
-  if (!address) return action === 'remove' ? 'holds' : 'moot';
-  return action !== 'remove' && (action === 'drain') === (address.down ?? false) ? 'holds' : 'open';
+  if (!address && (action === 'drain' || action === 'undrain')) return 'moot';
+  const down = address?.down ?? false;
+  const holds = { add: address !== undefined, remove: address === undefined, drain: down, undrain: !down }[action];
+  if (!holds) return 'open';
+  return hasFailed(pool.json) ? 'doubtful' : 'holds';
 }
 
 function guardsHold(pool: Pool, provided: readonly string[] = []): boolean {
@@ -112,7 +115,7 @@ export class LoadBalancerWork {
   /** The pool's open changes, less those that must not be written, which it settles. */
   #writableSteps(pool: Pool): Step[] {
     const { progress } = this.#run;
-    let steps = this.#run.open().filter((step) => step.pool === pool.id && judge(pool, step) === 'open');
+    let steps = this.#run.open().filter((step) => step.pool === pool.id && callsForWrite(judge(pool, step)));
     const order = steps[0]?.of;
     if (!order) return [];
     const refuse = (refused: readonly Step[], code: string, message: string): void =>

@@ -27,8 +27,14 @@ export type Verdict =
   /** There is nothing to write it to, or it is not ours to write. */
   | 'moot'
   | 'open'
+  /** It seems to hold, but the resource's last operation failed. Writing it again settles the matter. */
+  | 'doubtful'
   /** Open, but an operation is running that a write would cancel. */
   | 'changing';
+
+export function callsForWrite(verdict: Verdict): boolean {
+  return verdict === 'open' || verdict === 'doubtful';
+}
 
 type Attempt =
   | { readonly kind: 'written'; readonly step: Step; readonly resource: string; readonly requestID?: string }
@@ -101,7 +107,7 @@ function reviewed(attempt: Attempt, verdict: Verdict): Attempt {
     // A write whose answer was lost may have landed all the same.
     return verdict === 'holds' && attempt.failure.kind === 'unavailable' ? { kind: 'closed', step } : attempt;
   }
-  if (attempt.kind === 'closed' || verdict === 'holds') return { kind: 'closed', step };
+  if (attempt.kind === 'closed' || verdict !== 'open') return { kind: 'closed', step };
   const { resource, requestID } = attempt;
   const message = 'Azure accepted the write, but a read after it does not show the change.';
   return { kind: 'failed', step, failure: { kind: 'unverified', resource, code: 'NotVerified', message, requestID } };

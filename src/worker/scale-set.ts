@@ -3,8 +3,8 @@ import { AzureError, updating } from '../azure/failure.ts';
 import { type Instance, listInstances, readScaleSet, type ScaleSet, scaleSetState } from '../azure/scale-set.ts';
 import { Deferred } from '../model/budget.ts';
 import { Attachments, judgeAttachment } from './attachments.ts';
-import { InstancePass } from './instances.ts';
-import type { Step, Verdict } from './progress.ts';
+import { type InstanceContext, InstancePass } from './instances.ts';
+import { callsForWrite, type Step, type Verdict } from './progress.ts';
 import { Refusals } from './refusals.ts';
 import type { JobResult, Run } from './run.ts';
 import { overBudget } from './setbacks.ts';
@@ -45,7 +45,7 @@ export class ScaleSetWork {
     run.compare(judge);
 
     // An urgent change that came late is written from this list, sooner than the next job could make one.
-    const hasUrgent = run.open().some((step) => step.urgent && judge(step) === 'open');
+    const hasUrgent = run.open().some((step) => step.urgent && callsForWrite(judge(step)));
     const answer = (): JobResult | undefined => run.answer(() => scaleSetState(set, instances));
     const early = hasUrgent ? undefined : answer();
     if (early) return early;
@@ -61,7 +61,7 @@ export class ScaleSetWork {
     const run = this.#run;
     const draft = this.#attachments.draft(set, this.#attachments.ownSteps());
     if (!draft || run.setbacks.blocking(set.resource)) return false;
-    if (draft.steps.some((step) => step.urgent)) return true;
+    if (this.#attachments.ownSteps().some((step) => step.urgent)) return true;
     const urgent = run.open().filter((step) => step.urgent && step.member !== set.resource);
     // Urgent changes of instances overtake it once. Any that are still open after that are waiting for something.
     if (urgent.every((step) => this.#overtaken.has(step.subject))) return !run.onlyReadRemains;
@@ -78,7 +78,8 @@ export class ScaleSetWork {
       const outcome = await this.#attachments.writeOwn(set, { signal: run.interruption, onAccepted });
       if (outcome?.kind === 'failed' && outcome.accepted) this.#modelWritten = false;
       if (outcome?.kind === 'setBack' && !run.setbacks.blocking(set.resource)) {
-        await sleep(ETAG_SETTLING_MS * run.setbacks.countOf(set.resource));
+        const pause = ETAG_SETTLING_MS * run.setbacks.countOf(set.resource);
+        await sleep(pause, undefined, { signal: run.interruption }).catch(() => {});
       }
       return true;
     } catch (error) {
@@ -97,17 +98,22 @@ export class ScaleSetWork {
   }
 
   #pass(set: ScaleSet, instances: readonly Instance[]): InstancePass {
-    const modelSteps = this.#attachments.ownSteps();
-    const modelIsFree = !set.updating && !this.#run.setbacks.blocking(set.resource);
-    // Instances go ahead of a model that is held up, unless Azure will carry its change to them anyway.
-    const mustWait = (step: Step): boolean =>
-      !step.urgent &&
-      modelSteps.some((own) => modelIsFree || (rollsOut(set) && own.pool === step.pool && own.action === step.action));
-    const judge = (instance: Instance | undefined, step: Step): Verdict => this.#judge(set, instance, step);
-    return new InstancePass(
-      { run: this.#run, attachments: this.#attachments, refusals: this.#refusals, judge, mustWait },
-      instances,
-    );
+    const run = this.#run;
+    const attachments = this.#attachments;
+    const modelIsFree = !set.updating && !run.setbacks.blocking(set.resource);
+    const context: InstanceContext = {
+      run,
+      attachments,
+      refusals: this.#refusals,
+      judge: (instance, step) => this.#judge(set, instance, step),
+      // Instances go ahead of a model that is held up, unless Azure will carry its change to them anyway.
+      mustWait: (step, modelSteps) => {
+        const carries = (own: Step): boolean => rollsOut(set) && own.pool === step.pool && own.action === step.action;
+        return !step.urgent && modelSteps.some((own) => modelIsFree || carries(own));
+      },
+      isModelUrgent: () => modelIsFree && attachments.ownSteps().some((step) => step.urgent),
+    };
+    return new InstancePass(context, instances);
   }
 
   /** Nothing could be written. Defers for what is in the way, unless another round can do more. */

@@ -1,0 +1,47 @@
+import { getCACertificates, setDefaultCACertificates } from 'node:tls';
+import { expect, onTestFinished } from 'vitest';
+import { type Azure, type AzureOptions, connectAzure } from '../../src/azure/azure.ts';
+import type { Budget, Call, TakeOptions, Throttle } from '../../src/model/budget.ts';
+import { AzureSimulator, type SimulatorOptions } from '../sandbox/azure/simulator.ts';
+
+/** Grants every request, unless a test's `gate` holds or refuses it. */
+export class OpenBudget implements Budget {
+  readonly taken: (Call & TakeOptions)[] = [];
+  readonly throttles: (Call & Throttle)[] = [];
+  gate: (call: Call, options: TakeOptions) => Promise<void> | void = () => {};
+
+  async take(call: Call, options: TakeOptions): Promise<void> {
+    await this.gate(call, options);
+    this.taken.push({ ...call, ...options });
+  }
+
+  async throttled(call: Call, throttle: Throttle): Promise<number> {
+    this.throttles.push({ ...call, ...throttle });
+    return throttle.retryAfterMs ?? 7000;
+  }
+}
+
+export interface Connection {
+  readonly simulator: AzureSimulator;
+  readonly budget: OpenBudget;
+  readonly azure: Azure;
+  /** Another client of the same simulator. */
+  readonly connect: (options: Partial<AzureOptions>) => Azure;
+}
+
+/** A simulated Azure for one test, which fails if it was sent an unsafe request. */
+export async function connectToSimulator(options: SimulatorOptions = {}): Promise<Connection> {
+  const simulator = await AzureSimulator.start({ buckets: 'off', ...options });
+  const trusted = getCACertificates();
+  setDefaultCACertificates([simulator.ca]);
+  onTestFinished(async () => {
+    await simulator.stop();
+    setDefaultCACertificates(trusted);
+    expect(simulator.violations).toEqual([]);
+  });
+  const budget = new OpenBudget();
+  const { url: endpoint, env } = simulator;
+  const connect = (overrides: Partial<AzureOptions>): Azure =>
+    connectAzure({ auth: 'client-secret', cloud: 'public', endpoint, env, budget, ...overrides });
+  return { simulator, budget, azure: connect({}), connect };
+}

@@ -1,0 +1,317 @@
+import { describe, expect, it } from 'vitest';
+import { Deferred } from '../../src/model/budget.ts';
+import type { ScaleSetSpec, SimulatorOptions } from '../sandbox/azure/simulator.ts';
+import { add, idOf, inPool, openWorksite, remove, starve } from './worksite.ts';
+
+const PUT = { operation: 'instance.put' } as const;
+const REFUSAL = { kind: 'error', status: 400, code: 'NotThisOne' } as const;
+
+/** A set that starts in the pool `old`. */
+async function given(spec: Partial<ScaleSetSpec> = {}, options?: SimulatorOptions) {
+  const site = await openWorksite(options);
+  const edge = site.simulator.addLoadBalancer({ name: 'edge', pools: { web: {}, api: {}, old: {} } });
+  const [web, api, old] = [edge.pool('web'), edge.pool('api'), edge.pool('old')];
+  const set = site.simulator.addScaleSet({ name: 'edge-vmss', capacity: 3, pools: [old], ...spec });
+  const { machines } = set;
+  const written = () => site.simulator.writes.map(({ path }) => path);
+  return {
+    ...site,
+    web,
+    api,
+    old,
+    set,
+    machines,
+    first: machines[0]!,
+    additions: machines.map((m) => add(m)),
+    written,
+  };
+}
+
+describe('a scale set', () => {
+  it('gains a pool on its model, then on its instances, with one list before and one after', async () => {
+    const { carryOut, set, web, old, additions, machines, simulator, written } = await given({ edgeZone: 'zone' });
+    const { observation } = await carryOut(set, inPool(web, [...additions, add(set)]));
+    expect([written()[0], written().length]).toEqual([idOf(set), 4]);
+    expect([set.modelPools(), simulator.members(web).length]).toEqual([[old, web], 3]);
+    expect(simulator.count({ operation: 'instance.list' })).toBe(2);
+    expect(observation).toMatchObject({ state: { busy: false, instances: machines.map(idOf) }, writeFailures: [] });
+  });
+
+  it('attaches 100 instances in at most 212 calls', async () => {
+    const { carryOut, set, web, additions, simulator } = await given({ capacity: 100 }, { pageSize: 50 });
+    await carryOut(set, inPool(web, [add(set), ...additions]));
+    expect(simulator.members(web)).toHaveLength(100);
+    expect(simulator.count()).toBeLessThanOrEqual(212);
+  });
+
+  it("makes one write of an instance's changes, on the right configurations", async () => {
+    const { carryOut, set, web, api, old, first, simulator } = await given({ ipv6: true, secondaryNic: true });
+    const six = inPool(api, [add(first)], { family: 'IPv6' });
+    await carryOut(set, inPool(web, [add(first)]), six, inPool(old, [remove(first)]));
+    expect([simulator.poolsOf(first), simulator.writes.length]).toEqual([[api, web], 1]);
+    const [, primary] =
+      simulator.writes[0]!.body!.properties.networkProfileConfiguration.networkInterfaceConfigurations;
+    expect(primary.properties.ipConfigurations).toMatchObject([
+      { properties: { loadBalancerBackendAddressPools: [{ id: web }] } },
+      { properties: { privateIPAddressVersion: 'IPv6', loadBalancerBackendAddressPools: [{ id: api }] } },
+    ]);
+  });
+
+  it('reports an instance without the IP family, and writes nothing', async () => {
+    const { carryOut, set, web, first, written } = await given();
+    const { observation } = await carryOut(set, inPool(web, [add(first)], { family: 'IPv6' }));
+    expect(observation?.writeFailures).toMatchObject([{ code: 'NoIPConfiguration', members: [idOf(first)] }]);
+    expect(written()).toEqual([]);
+  });
+
+  it('has only its model written when it is Flexible', async () => {
+    const { carryOut, set, web, old } = await given({ orchestration: 'Flexible' });
+    const { observation } = await carryOut(set, inPool(web, [add(set)]));
+    expect([set.modelPools(), observation?.state]).toEqual([
+      [old, web],
+      { kind: 'scaleSet', busy: false, instances: [] },
+    ]);
+  });
+
+  it.each(['Automatic', 'Rolling'] as const)('leaves it to a %s upgrade to carry the model', async (upgradePolicy) => {
+    const { carryOut, set, web, additions, first, machines, simulator, written } = await given({ upgradePolicy });
+    simulator.setMachineState(first, { protected: true });
+    await carryOut(set, inPool(web, [add(set), ...additions]));
+    await expect.poll(() => simulator.members(web)).toHaveLength(3);
+    expect(written()).toEqual([set, first].map(idOf));
+
+    await expect.poll(() => simulator.runningOperations).toBe(0);
+    simulator.detach(machines[1]!, web);
+    await carryOut(set, inPool(web, additions));
+    expect(simulator.members(web)).toHaveLength(3);
+  });
+
+  it('skips what is being deleted, or goes during the job, without a failure', async () => {
+    const { carryOut, set, web, additions, machines, first, simulator, budget } = await given();
+    simulator.setMachineState(first, { deleting: true });
+    budget.gate = ({ resource }) => (resource === idOf(machines[1]!) ? set.scaleIn([machines[1]!]) : undefined);
+    const { observation } = await carryOut(set, inPool(web, additions));
+    expect(observation).toMatchObject({ state: { instances: [idOf(machines[2]!)] }, writeFailures: [] });
+
+    simulator.resetCalls();
+    set.markDeleting();
+    expect((await carryOut(set, inPool(web, [add(set), remove(machines[2]!)]))).observation?.writeFailures).toEqual([]);
+    set.delete();
+    expect((await carryOut(set, inPool(web, [add(set)]))).observation?.state).toEqual({ kind: 'missing' });
+    expect(simulator.writes).toEqual([]);
+  });
+});
+
+describe('other writers', () => {
+  it.each(['model', 'instance'])('are not cancelled on the %s, while the rest go ahead', async (which) => {
+    const { order, run, carryOut, set, web, api, first, additions, simulator } = await given();
+    const busy = which === 'model' ? set : first;
+    const held = simulator.inject({ match: ({ method }) => method === 'PUT', times: 1, fault: 'hold' });
+    const stop = new AbortController();
+    order(set, inPool(api, [add(busy)]));
+    const rival = run({ signal: stop.signal });
+    await expect.poll(() => held.hits).toBe(1);
+    stop.abort();
+    await rival;
+
+    const { observation } = await carryOut(set, inPool(web, [add(set), ...additions]));
+    expect(observation).toMatchObject({ deferred: true, failure: { kind: 'busy', resource: idOf(busy) } });
+    expect([simulator.members(web).length, simulator.runningOperations]).toEqual([which === 'model' ? 3 : 2, 1]);
+    held.release();
+    await expect.poll(() => simulator.runningOperations).toBe(0);
+    expect((await run()).observation).toMatchObject({ state: { busy: false }, writeFailures: [] });
+    expect([simulator.members(web).length, set.modelPools().includes(web)]).toEqual([3, true]);
+  });
+
+  it('cost a new list, not a 412 for each instance', async () => {
+    const { carryOut, set, web, api, additions, machines, simulator, budget } = await given({ capacity: 30 });
+    budget.gate = ({ operation }) => {
+      if (operation !== 'instance.put' || simulator.writes.length > 0) return;
+      for (const machine of machines) simulator.attach(machine, api);
+    };
+    await carryOut(set, inPool(web, additions));
+    expect([simulator.members(web).length, simulator.members(api).length]).toEqual([30, 30]);
+    expect(simulator.count({ status: 412 })).toBe(3);
+  });
+
+  it("include our own instance writes, which change the model's etag late", async () => {
+    const { carryOut, set, web, simulator, budget } = await given();
+    budget.gate = ({ operation }) => {
+      if (operation === 'scaleSet.put' && simulator.writes.length === 0) set.setTags({});
+    };
+    await carryOut(set, inPool(web, [add(set)]));
+    expect(simulator.writes.map(({ status }) => status)).toEqual([412, 200]);
+  });
+
+  it('may limit a set to one instance write at a time', async () => {
+    const { order, run, set, web, additions, simulator } = await given(
+      { capacity: 6 },
+      { unverified: { concurrentInstanceWrites: 1, instanceWriteMarksScaleSet: true } },
+    );
+    order(set, inPool(web, additions));
+    await expect.poll(run).toMatchObject({ observation: { state: { busy: false }, writeFailures: [] } });
+    expect(simulator.members(web)).toHaveLength(6);
+  });
+});
+
+describe('refusals', () => {
+  it('of one pool block no other, and removals are tried first', async () => {
+    const { carryOut, set, web, api, old, first, simulator } = await given();
+    simulator.inject({ match: ({ body }) => JSON.stringify(body ?? {}).includes(web), fault: REFUSAL });
+    const pools = [inPool(web, [add(first)]), inPool(api, [add(first)]), inPool(old, [remove(first)])];
+    const { observation } = await carryOut(set, ...pools);
+    expect(simulator.poolsOf(first)).toEqual([api]);
+    expect(simulator.writes.map(({ status }) => status)).toEqual([400, 200, 400, 200]);
+    expect(observation?.writeFailures).toMatchObject([{ pool: idOf(web), code: 'NotThisOne', members: [idOf(first)] }]);
+  });
+
+  it('never leave half a move', async () => {
+    const { carryOut, set, api, old, first, simulator } = await given();
+    const next = simulator.addLoadBalancer({ name: 'next', pools: { web: {} } }).pool('web');
+    const leave = inPool(old, [remove(first, { movesTo: idOf(next) })]);
+    await carryOut(set, leave);
+    const refusal = simulator.inject({
+      match: ({ body }) => JSON.stringify(body ?? {}).includes(next),
+      fault: REFUSAL,
+    });
+    await carryOut(set, leave, inPool(next, [add(first)]), inPool(api, [add(first)]));
+    expect(simulator.poolsOf(first)).toEqual([api, old]);
+    refusal.remove();
+    await carryOut(set, leave, inPool(next, [add(first)]), inPool(api, [remove(first)]));
+    expect(simulator.poolsOf(first)).toEqual([next]);
+  });
+
+  it('of some instances block no other', async () => {
+    const { carryOut, set, web, additions, machines, simulator } = await given({ capacity: 12 });
+    simulator.inject({ match: { ...PUT, path: /\/[012]$/ }, fault: REFUSAL });
+    simulator.inject({ match: { ...PUT, path: /\/3$/ }, fault: 'discard' });
+    const { observation } = await carryOut(set, inPool(web, additions));
+    expect(simulator.members(web)).toHaveLength(8);
+    expect(observation?.writeFailures).toMatchObject([
+      { kind: 'rejected', members: machines.slice(0, 3).map(idOf) },
+      { kind: 'unverified', members: [idOf(machines[3]!)] },
+    ]);
+  });
+
+  it.each([
+    ['forbidden', 1],
+    [REFUSAL, 5],
+    ['fail-operation', 24],
+  ] as const)('that all would share (%j) stop the job early', async (fault, most) => {
+    const { carryOut, set, web, additions, simulator } = await given({ capacity: 60 });
+    simulator.inject({ match: PUT, fault });
+    const { observation } = await carryOut(set, inPool(web, additions));
+    expect(simulator.writes.length).toBeLessThanOrEqual(most);
+    expect(observation?.writeFailures.map(({ members }) => members.length)).toEqual([60]);
+  });
+
+  it('leave an instance Failed, showing a pool that it is not in, and it is written again', async () => {
+    const { carryOut, set, web, first, simulator } = await given({}, { unverified: { failedWrite: 'left-failed' } });
+    simulator.inject({ match: PUT, times: 1, fault: 'fail-operation' });
+    expect((await carryOut(set, inPool(web, [add(first)]))).observation?.writeFailures).toHaveLength(1);
+    await carryOut(set, inPool(web, [add(first)]));
+    expect(simulator.members(web)).toEqual([first.name]);
+  });
+});
+
+describe('an urgent removal', () => {
+  it.each([
+    ['slow additions fill every place', 'instance.put', 20],
+    ['the model is being written', 'scaleSet.put', 1],
+  ] as const)('is sent next while %s', async (_, operation, running) => {
+    const { carryOut, order, set, web, old, additions, machines, simulator } = await given({ capacity: 100 });
+    const last = machines.at(-1)!;
+    const held = simulator.inject({ match: { operation }, times: running, fault: 'hold' });
+    const growth = inPool(web, [add(set), ...additions.slice(0, -1)]);
+    const job = carryOut(set, growth);
+    await expect.poll(() => held.hits).toBe(running);
+    simulator.resetCalls();
+    order(set, growth, inPool(old, [remove(last, { urgent: true })]));
+    await expect.poll(() => simulator.poolsOf(last)).toEqual([]);
+    expect(simulator.writes[0]?.path).toBe(idOf(last));
+    held.release();
+    expect((await job).observation).toMatchObject({ stamp: { sequence: 2 }, writeFailures: [] });
+    expect(simulator.members(web)).toHaveLength(99);
+  });
+
+  it.each(['instance.put', 'scaleSet.put', 'instance.list'])('ends a wait for %s budget', async (starved) => {
+    const { carryOut, order, set, web, old, first, machines, simulator, budget, written } = await given();
+    const growth = inPool(web, [add(set), add(machines[1]!)]);
+    budget.gate = async ({ operation }, { signal }) => {
+      if (operation !== starved) return;
+      budget.gate = () => {};
+      simulator.resetCalls();
+      order(set, growth, inPool(old, [remove(first, { urgent: true })]));
+      await starve(signal);
+    };
+    expect((await carryOut(set, growth)).observation?.stamp.sequence).toBe(2);
+    expect(written()[0]).toBe(idOf(first));
+    expect([simulator.poolsOf(first), simulator.members(web).length]).toEqual([[], 1]);
+  });
+
+  it('from the model does not wait for slow additions to instances', async () => {
+    const { carryOut, order, set, web, old, additions, simulator } = await given({ capacity: 30 });
+    const held = simulator.inject({ match: PUT, times: 20, fault: 'hold' });
+    const job = carryOut(set, inPool(web, additions));
+    await expect.poll(() => held.hits).toBe(20);
+    order(set, inPool(web, additions), inPool(old, [remove(set, { urgent: true })]));
+    await expect.poll(() => set.modelPools()).toEqual([]);
+    expect(simulator.writes[20]?.operation).toBe('scaleSet.put');
+    expect((await job).observation).toMatchObject({ state: { busy: true }, writeFailures: [] });
+    held.release();
+    await expect.poll(() => simulator.members(web)).toHaveLength(30);
+  });
+
+  it('undoes an addition that this job made', async () => {
+    const { carryOut, order, set, web, first, additions, simulator, budget } = await given();
+    budget.gate = ({ operation }) => {
+      if (operation !== 'computeOperation.poll') return;
+      budget.gate = () => {};
+      order(set, inPool(web, [remove(first, { urgent: true }), ...additions.slice(1)]));
+    };
+    expect((await carryOut(set, inPool(web, additions))).observation).toMatchObject({ stamp: { sequence: 2 } });
+    expect(simulator.members(web)).not.toContain(first.name);
+  });
+});
+
+describe('giving the slot back', () => {
+  it('on request makes progress with each list, and confirms only at the end', async () => {
+    const { order, run, set, web, additions, simulator } = await given();
+    order(set, inPool(web, additions));
+    const shouldYield = async () => true;
+    expect(await run({ shouldYield })).toMatchObject({ retryInMs: 0, observation: { deferred: true } });
+    expect([simulator.members(web).length, simulator.count({ operation: 'instance.list' })]).toEqual([1, 1]);
+    await run();
+    expect(simulator.members(web)).toHaveLength(3);
+  });
+
+  it("for one instance's budget comes after the others are done", async () => {
+    const { carryOut, set, web, first, additions, simulator, budget } = await given();
+    budget.gate = ({ resource }) => {
+      if (resource === idOf(first)) throw new Deferred('used up', 30_000);
+    };
+    const result = await carryOut(set, inPool(web, additions));
+    expect(result).toMatchObject({ retryInMs: 30_000, observation: { failure: { kind: 'throttled' } } });
+    expect(simulator.members(web)).toHaveLength(2);
+  });
+
+  it('on a quota 429 closes the quota that Azure named', async () => {
+    const { carryOut, set, web, additions, simulator, budget } = await given();
+    simulator.inject({ match: PUT, fault: { kind: 'throttle', layer: 'Compute', retryAfterSeconds: 9 } });
+    expect((await carryOut(set, inPool(web, additions))).retryInMs).toBe(9000);
+    expect(budget.throttles).toMatchObject([{ ...PUT, policy: 'Injected', retryAfterMs: 9000 }]);
+  });
+
+  it.each(['the worker stops', 'the order is withdrawn'])('when %s starts no more writes', async (event) => {
+    const { order, run, withdraw, set, web, additions, simulator, budget } = await given();
+    const stop = new AbortController();
+    budget.gate = ({ operation }) => {
+      if (operation !== 'instance.put' || simulator.writes.length === 0) return;
+      return event === 'the worker stops' ? stop.abort() : withdraw();
+    };
+    order(set, inPool(web, additions));
+    const { observation, retryInMs } = await run({ signal: stop.signal });
+    expect([observation?.state, retryInMs]).toEqual([undefined, stop.signal.aborted ? 0 : undefined]);
+    expect(simulator.writes).toHaveLength(1);
+  });
+});
