@@ -1,7 +1,7 @@
 import type { TakeOptions } from '../model/budget.ts';
 import { canonical, canonicalIP, sameID } from '../model/ids.ts';
 import type { Address, LoadBalancerState, PoolState } from '../model/observation.ts';
-import { type Arm, isDeleting, isUpdating, type Reference, type Resource } from './arm.ts';
+import { type Arm, hasFailed, isDeleting, isUpdating, type Reference, type Resource } from './arm.ts';
 import { updating } from './failure.ts';
 
 export interface AddressJSON {
@@ -115,6 +115,7 @@ function poolState(pool: PoolJSON, loadBalancer: LoadBalancerJSON): PoolState {
     membership: membershipOf(pool),
     virtualNetwork: network && canonical(network),
     addresses: addressesOf(pool),
+    failed: hasFailed(pool) || undefined,
     interfaces: interfacesOf(pool),
     outboundRule: outboundRuleOf(pool, loadBalancer),
   };

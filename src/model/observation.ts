@@ -19,6 +19,8 @@ export interface PoolState {
   /** The network that the pool, or one of its addresses, names. */
   readonly virtualNetwork?: string;
   readonly addresses: readonly Address[];
+  /** Its last operation failed, and `addresses` may show what that only promised. */
+  readonly failed?: true;
   /** NIC members: the id of a Uniform instance, or of a VM's network interface. */
   readonly interfaces: readonly string[];
   /** Present when an outbound rule uses the pool. No `frontendIPs` when a prefix hides their number. */

@@ -93,16 +93,29 @@ type Location = Pick<Member, 'kind' | 'target' | 'witness' | 'scaleSet' | 'prese
 function locateAddresses(pool: PoolContext): (ip: string) => Location {
   const target = parentOf(pool.id);
   const shown = new Map(pool.state.addresses.map(({ ip, down }): [string, Presence] => [ip, down ? 'down' : 'in']));
-  return (ip) => ({ kind: 'address', target, witness: target, presence: shown.get(ip) ?? 'out' });
+  return (ip) => {
+    const presence = (pool.state.failed && beforeWrite(pool.ledger.entries[ip])) ?? shown.get(ip) ?? 'out';
+    return { kind: 'address', target, witness: target, presence };
+  };
 }
 
-function locateMachines({ id, state, machines }: PoolContext): (key: string) => Location {
+/** A failed operation can leave its change on show. What was being written is then taken as not done. */
+function beforeWrite(entry: Entry | undefined): Presence | undefined {
+  if (entry?.leaving?.admitted) return entry.leaving.drainedAt === undefined ? 'in' : 'down';
+  if (entry?.addingSince === undefined) return undefined;
+  return entry.setDown ? 'down' : 'out';
+}
+
+function locateMachines({ id, state, machines, ledger, evidence }: PoolContext): (key: string) => Location {
   const loadBalancer = parentOf(id);
   const presenceOf = (shown: boolean | undefined): Presence => (shown === undefined ? 'unknown' : shown ? 'in' : 'out');
   return (key) => {
     if (isModel(key)) {
       const model = machines.scaleSet(key);
-      const presence = presenceOf(model === 'unknown' ? undefined : model !== 'missing' && model.pools.includes(id));
+      const shown = presenceOf(model === 'unknown' ? undefined : model !== 'missing' && model.pools.includes(id));
+      const failures = typeof model === 'string' ? [] : (evidence.knowledge(key)?.writeFailures ?? []);
+      const failed = failures.some(({ pool, members }) => pool === id && members.includes(key));
+      const presence = (failed ? beforeWrite(ledger.entries[key]) : undefined) ?? shown;
       return { kind: 'model', target: key, witness: scaleSetListOf(key), scaleSet: key, presence };
     }
     const scaleSet = machines.scaleSetOf(key);
