@@ -1,0 +1,23 @@
+# Gives a node pool its own egress IP, and puts it back when an AKS upgrade wipes the scale set.
+# The pool needs an outbound rule.
+apiVersion: poolbinder.dev/v1alpha1
+kind: BackendPoolBinding
+metadata:
+  name: payments-egress
+spec:
+  traffic: Outbound
+  nodeSelector:
+    matchLabels:
+      agentpool: payments
+  # Also finds the scale set while it has no Nodes, so that its first instance boots with egress.
+  scaleSets:
+    - resourceGroupID: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/MC_shop_cluster
+      matchTags:
+        aks-managed-poolName: payments
+  backendPools:
+    - id: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/network/providers/Microsoft.Network/loadBalancers/egress/backendAddressPools/payments
+      membership: NIC
+  nodeLabels:
+    # Set once Azure confirms the node, so a pod that selects it leaves by this address.
+    whenMember:
+      example.com/egress: payments

@@ -1,0 +1,14 @@
+# Keeps two node pools in a pool by NIC: the scale set models, their instances and the load balancer agree.
+# To take a node pool out, label its nodes node.kubernetes.io/exclude-from-external-load-balancers=true.
+# To bring it back, delete the label or set it to false.
+apiVersion: poolbinder.dev/v1alpha1
+kind: BackendPoolBinding
+metadata:
+  name: apps
+spec:
+  nodeSelector:
+    matchExpressions:
+      - { key: agentpool, operator: In, values: [web, batch] }
+  backendPools:
+    - id: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/network/providers/Microsoft.Network/loadBalancers/internal/backendAddressPools/apps
+      membership: NIC

@@ -1,0 +1,21 @@
+# For externalTrafficPolicy: Local. A node is in the pool only while it runs a ready pod of the Service.
+# To make rollouts wait for Azure, give the pods: readinessGates: [{conditionType: poolbinder.dev/ingress}]
+apiVersion: poolbinder.dev/v1alpha1
+kind: BackendPoolBinding
+metadata:
+  name: ingress
+spec:
+  nodeSelector:
+    matchLabels:
+      agentpool: web
+  readiness:
+    serviceRef:
+      namespace: ingress
+      name: nginx
+  removal:
+    # A leaving node gets no new connections for this long before it is removed. Cover your longest request.
+    drainSeconds: 5
+  backendPools:
+    - id: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/network/providers/Microsoft.Network/loadBalancers/ingress/backendAddressPools/nginx
+      membership: IP
+      virtualNetworkID: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/network/providers/Microsoft.Network/virtualNetworks/vnet
