@@ -164,7 +164,7 @@ describe('Redis', () => {
     const password = `a "b' $c \\d`;
     const port = await onFreePort(async (free) => {
       const server = start(password, free);
-      onTestFinished(async () => void (await server.stop()));
+      onTestFinished(() => server.signal('SIGKILL'));
       await server.waitForOutput('Ready to accept connections');
       return free;
     });
