@@ -1,0 +1,82 @@
+/** `npm run bench`, or `npm run bench -- attach`, `joins` or `fleet` for one part. */
+import { cpus, totalmem } from 'node:os';
+import { run } from '../sandbox/process.ts';
+import { ROOT } from '../sandbox/sandbox.ts';
+import { attachRows } from './attach.ts';
+import { measureFleet, type FleetFigures } from './fleet.ts';
+import { joinRows } from './joins.ts';
+import { figure, type Row } from './rig.ts';
+
+const PARTS: Record<string, () => Promise<Row[]>> = { attach: attachRows, joins: joinRows, fleet: fleetRows };
+
+async function fleetRows(): Promise<Row[]> {
+  const [small, large] = [await measureFleet(500), await measureFleet(5000)];
+  const row = (
+    work: string,
+    target: string,
+    show: (of: FleetFigures) => string,
+    meets: (of: FleetFigures) => boolean,
+  ): Row[] =>
+    [small, large].map((of) => ({
+      work: `${work}, ${figure(of.size)} nodes`,
+      measured: show(of),
+      target,
+      met: meets(of),
+    }));
+  return [
+    row(
+      'Exclude one node from an IP pool',
+      '4 calls, median 100 ms',
+      ({ exclusion }) => `${exclusion.calls} calls, median ${exclusion.ms} ms from label to request`,
+      ({ exclusion }) => exclusion.calls <= 4 && exclusion.ms <= 100,
+    ),
+    row(
+      'Into an IP pool, cold',
+      '1 write, 10 s',
+      ({ cold }) => `${cold.writes} write, Ready ${figure(cold.seconds, 1)} s after the controller starts`,
+      ({ cold }) => cold.writes === 1 && cold.seconds <= 10,
+    ),
+    row(
+      'At rest, 100 bindings',
+      'no writes, a read for each load balancer and group',
+      ({ rest }) => `${rest.writes} writes, ${rest.reads} reads a resync for 10 load balancers and 1 group`,
+      ({ rest }) => rest.writes === 0 && rest.reads <= rest.allowed,
+    ),
+    row(
+      'Heartbeats',
+      'no planning, 10% of a core',
+      ({ heartbeats: { plans, core, perSecond } }) =>
+        `${plans} plans, ${figure(core * 100, 1)}% of a core at ${figure(perSecond)} a second`,
+      ({ heartbeats }) => heartbeats.plans === 0 && heartbeats.core < 0.1,
+    ),
+    row(
+      'Peak memory',
+      '300 MiB, 200 MiB',
+      ({ memory }) => `controller ${figure(memory.controller)} MiB, worker ${figure(memory.worker)} MiB`,
+      ({ memory }) => memory.controller <= 300 && memory.worker <= 200,
+    ),
+    row(
+      'Stored for one pool',
+      'well inside 1,024 KiB',
+      ({ sizes }) => `ledger ${figure(sizes.ledger)} KiB, status ${figure(sizes.status, 1)} KiB`,
+      ({ sizes }) => Math.max(sizes.ledger, sizes.status) < 512,
+    ),
+  ].flat();
+}
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+const unknown = names.find((name) => !Object.hasOwn(PARTS, name));
+if (unknown !== undefined) {
+  console.error(`There is no part "${unknown}". Choose from: ${Object.keys(PARTS).join(', ')}.`);
+  process.exit(2);
+}
+
+await run('npm', ['run', 'build'], { cwd: ROOT });
+const rows: Row[] = [];
+for (const name of names) rows.push(...(await PARTS[name]!()));
+
+const hardware = `${cpus().length} × ${cpus()[0]?.model}, ${figure(totalmem() / 2 ** 30)} GiB, Node ${process.version}`;
+console.log(`\nSimulated Azure, documented buckets, 1 s operations. ${hardware}.\n`);
+console.log('| Work | Measured | Target | Met |\n|---|---|---|---|');
+for (const { work, measured, target, met } of rows)
+  console.log(`| ${work} | ${measured} | ${target} | ${met ? 'yes' : 'no'} |`);

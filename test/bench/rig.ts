@@ -1,0 +1,61 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT, Sandbox, type Product } from '../sandbox/sandbox.ts';
+
+/** What ships: running the sources would add the cost of stripping their types. */
+const BUILT = { main: join(ROOT, 'dist/cli/main.js'), env: { POOLBINDER_RESYNC_SECONDS: undefined } };
+
+export interface Row {
+  readonly work: string;
+  readonly measured: string;
+  readonly target: string;
+  readonly met: boolean;
+}
+
+/** Runs `measure` against Azure's documented buckets and 1 s operations, with the product's default settings. */
+export async function withSandbox<T>(measure: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+  const sandbox = await Sandbox.start({ azure: { buckets: 'documented', operationMs: 1000 } });
+  sandbox.timeoutMs = 300_000;
+  try {
+    const result = await measure(sandbox);
+    const problems = sandbox.takeProblems();
+    if (problems.length > 0) throw new Error(problems.join('\n'));
+    return result;
+  } finally {
+    await sandbox.stop();
+  }
+}
+
+export function startWorkers(sandbox: Sandbox, count = 3): Promise<Product[]> {
+  return Promise.all(Array.from({ length: count }, () => sandbox.startWorker(BUILT)));
+}
+
+export async function startLeader(sandbox: Sandbox): Promise<Product> {
+  const controller = await sandbox.startController(BUILT);
+  await controller.untilLeading();
+  return controller;
+}
+
+/** Milliseconds from the start of `act` until Azure receives the first such request. */
+export async function timeToRequest(sandbox: Sandbox, path: string, act: () => Promise<unknown>): Promise<number> {
+  const start = Date.now();
+  await act();
+  const call = await sandbox.until(`Azure is asked to write ${path}`, () =>
+    sandbox.azure.writes.find((write) => write.at >= start && write.path.toLowerCase() === path.toLowerCase()),
+  );
+  return call.at - start;
+}
+
+/** The kernel's high-water mark where there is one, and otherwise the size now. */
+export async function peakMiB(product: Product): Promise<number> {
+  if (process.platform !== 'linux') return (await product.metrics()).value('process_resident_memory_bytes') / 2 ** 20;
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${product.pid}/status`, 'utf8'))![1]) / 1024;
+}
+
+export function figure(value: number, digits = 0): string {
+  return value.toLocaleString('en', { minimumFractionDigits: digits, maximumFractionDigits: digits });
+}
+
+export function progress(text: string): void {
+  console.error(`… ${text}`);
+}
