@@ -61,6 +61,26 @@ describe.concurrent("Argo CD's scripts, on status that the controller wrote", ()
     expect(await healthOf(await sandbox.binding(web))).toEqual({ status: 'Healthy', message: `DryRun: ${message}` });
   });
 
+  test('a renamed binding is Healthy before the old one is pruned, as PruneLast needs', async ({ sandbox, scene }) => {
+    const { machines } = await scene.nodePool();
+    const labels = { 'example.com/tier': 'edge', 'example.com/member': 'web' };
+    const nodeLabels = { owned: { 'example.com/tier': 'edge' }, whenMember: { 'example.com/member': 'web' } };
+    const spec = { backendPools: [byIP(scene.pool())], nodeLabels };
+    const old = await scene.bind('old', spec);
+    await sandbox.untilReady(old);
+    const writes = scene.writes;
+
+    const renamed = await scene.bind('renamed', spec);
+    await sandbox.untilReady(renamed);
+    expect(await healthOf(await sandbox.binding(renamed))).toMatchObject({ status: 'Healthy' });
+    await sandbox.unbind(old);
+    await sandbox.untilGone(old);
+
+    expect(scene.writes).toEqual(writes);
+    const node = await sandbox.cluster.request('GET', `/api/v1/nodes/${machines[0]!.name}`);
+    expect(node.metadata.labels).toMatchObject(labels);
+  });
+
   test('the actions suspend and resume, and Suspended is Healthy', async ({ sandbox, scene }) => {
     await scene.nodePool();
     const web = await scene.bind('web', { backendPools: [byIP(scene.pool())] });

@@ -9,7 +9,7 @@ export function read(path: string): string {
 }
 
 export function objectsIn(yaml: string): any[] {
-  return parseAllDocuments(yaml).map((document) => document.toJS());
+  return parseAllDocuments(yaml).flatMap((document) => document.toJS() ?? []);
 }
 
 export function named(objects: readonly any[], kind: string, name: string): any {

@@ -29,6 +29,18 @@ test('a binding stuck on a 403 is released by Retain', async ({ sandbox, azure, 
   expect(await sandbox.ledger(pool)).toBeUndefined();
 });
 
+test('a binding stuck on suspend says so, and is released by Retain', async ({ sandbox, scene }) => {
+  const web = await scene.bind('web', { backendPools: [byIP(scene.pool())] });
+  await sandbox.untilReady(web);
+  await sandbox.edit(web, { suspend: true });
+  await sandbox.unbind(web);
+  await sandbox.untilReason(web, 'Suspended');
+  expect((await follow(sandbox, 'get backendpoolbindings')).stdout).toContain('Suspended');
+
+  await follow(sandbox, '"deletionPolicy":"Retain"', web);
+  await sandbox.untilGone(web);
+});
+
 test('with no controller, the finalizer is released by hand', async ({ sandbox, azure, scene }) => {
   const pool = scene.pool();
   const { machines } = await scene.nodePool();
