@@ -14,7 +14,7 @@ export interface NodePool {
   /** Selects exactly its Nodes. */
   readonly nodeSelector: { readonly matchLabels: { readonly agentpool: string } };
   /** Adds machines with Nodes, and returns them. */
-  scaleOut(count: number, options?: NodeOptions): Promise<Machine[]>;
+  readonly scaleOut: (count: number, options?: NodeOptions) => Promise<Machine[]>;
 }
 
 let scenes = 0;

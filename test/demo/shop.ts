@@ -1,0 +1,38 @@
+import type { Machine, ScaleSet } from '../sandbox/azure/simulator.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { ServiceRef } from '../sandbox/workloads.ts';
+
+const NODE_POOLS = { edge: 3, web: 3, batch: 2, payments: 2 };
+
+export type NodePoolName = keyof typeof NODE_POOLS;
+
+/** The cluster and the load balancers that the files in `examples/` name. */
+export interface Shop {
+  readonly sandbox: Sandbox;
+  readonly sets: Readonly<Record<NodePoolName, ScaleSet>>;
+  /** The id of each load balancer's one pool, by the load balancer's name. */
+  readonly pools: Readonly<Record<'edge' | 'internal' | 'egress' | 'ingress', string>>;
+  readonly nginx: ServiceRef;
+}
+
+export function register(sandbox: Sandbox, agentpool: string, machines: readonly Machine[]): Promise<void> {
+  return sandbox.addNodes(machines, { labels: { agentpool } });
+}
+
+export async function openShop(sandbox: Sandbox): Promise<Shop> {
+  const { azure, cluster } = sandbox;
+  const pools = {
+    edge: azure.addLoadBalancer({ name: 'edge', pools: { web: {} } }).pool('web'),
+    internal: azure.addLoadBalancer({ name: 'internal', type: 'internal', pools: { apps: {} } }).pool('apps'),
+    egress: azure.addLoadBalancer({ name: 'egress', pools: { payments: { outboundRule: true } } }).pool('payments'),
+    ingress: azure.addLoadBalancer({ name: 'ingress', pools: { nginx: {} } }).pool('nginx'),
+  };
+  const sets = {} as Record<NodePoolName, ScaleSet>;
+  for (const [name, capacity] of Object.entries(NODE_POOLS)) {
+    sets[name] = azure.addScaleSet({ name, capacity, tags: { 'aks-managed-poolName': name } });
+    await register(sandbox, name, sets[name].machines);
+  }
+  await cluster.request('POST', '/api/v1/namespaces', { metadata: { name: 'ingress' } });
+  const nginx = await sandbox.addService('nginx', sets.web.machines.slice(0, 2), 'ingress');
+  return { sandbox, sets, pools, nginx };
+}
