@@ -1,4 +1,5 @@
 /** `controller`, `worker` and `run`. Each imports only its own half, since either half's libraries are large. */
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { createLog, type Log } from '../telemetry/log.ts';
 import {
@@ -81,6 +82,8 @@ function worker({ azureAuth: auth, azureCloud: cloud, armEndpoint: endpoint, arm
 
 /** Runs the loops until a signal comes or one of them fails, and then stops them all. */
 async function operate(settings: ProcessSettings, loops: readonly Loop[]): Promise<void> {
+  // Left to itself, V8 lets a few megabytes of live data take hundreds, to save time that an operator can spare.
+  setFlagsFromString('--optimize-for-size');
   const redisURL = redisURLOf(settings);
   const log = createLog(settings.logLevel);
   const stopping = new AbortController();

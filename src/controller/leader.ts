@@ -10,17 +10,17 @@ import type { LabelReverts } from '../model/labels.ts';
 import { ORDER_LIFETIME_MS } from '../model/order.ts';
 import { isDeleted } from '../plan/claims.ts';
 import type { Finding } from '../plan/finding.ts';
-import { plan as makePlan, type Plan } from '../plan/plan.ts';
+import { plan as makePlan } from '../plan/plan.ts';
 import type { Report } from '../plan/report.ts';
-import type { Policy, World } from '../plan/world.ts';
+import type { Policy } from '../plan/world.ts';
 import { Dispatch } from '../queue/dispatch.ts';
 import { planSeconds } from '../telemetry/controller-metrics.ts';
 import type { Log } from '../telemetry/log.ts';
 import { Alarm } from './alarm.ts';
 import { Chronicle } from './chronicle.ts';
-import { recordedWrites, storeLedgers } from './ledgers.ts';
+import { recordedWrites, storeLedgers, unrecordedWrites } from './ledgers.ts';
 import { Memory } from './memory.ts';
-import { Schedule } from './schedule.ts';
+import { type Agenda, Schedule } from './schedule.ts';
 import { WriteBack } from './write-back.ts';
 
 const RENEW_MS = 2_000;
@@ -167,10 +167,13 @@ export class Leader {
     this.#labelReverts = plan.labels.reverts;
     if (world.resync === world.stamp) this.#memory.keepOnly(plan.consulted);
 
+    await this.#order(() => this.#schedule.ahead({ reads: new Map(), writes: unrecordedWrites(plan) }, world));
     const unrecorded = await storeLedgers(this.#ledgers, plan);
     for (const [pool, err] of unrecorded) this.#log.warn({ pool, err }, 'Cannot store a ledger');
     if (this.#term.remainingMs() === 0) return 0;
-    await this.#order({ reads: plan.reads, writes: recordedWrites(plan, unrecorded) }, world);
+    await this.#order(() =>
+      this.#schedule.next({ reads: plan.reads, writes: recordedWrites(plan, unrecorded) }, world),
+    );
     this.#writeBack.apply(plan, world, (report) => this.#troubles(report, unrecorded));
     this.#chronicle.note(plan, world.now);
 
@@ -181,9 +184,9 @@ export class Leader {
     return tookMs;
   }
 
-  async #order(work: Pick<Plan, 'reads' | 'writes'>, world: World): Promise<void> {
+  async #order(agenda: () => Agenda): Promise<void> {
     if (!this.#dispatch.available) return;
-    const { publish, withdraw, wakeAt } = this.#schedule.next(work, world);
+    const { publish, withdraw, wakeAt } = agenda();
     this.#alarm.set(wakeAt);
     // After a failure the queue drops every order and calls `onLost`, so there is nothing to undo here.
     await Promise.all([this.#dispatch.withdraw(withdraw), this.#dispatch.publish(publish)]).catch((err: unknown) =>

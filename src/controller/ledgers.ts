@@ -1,7 +1,7 @@
 /** Ownership is recorded before Azure is written, or a crash in between would leave a member that is nobody's. */
 import type { LedgerStore } from '../kube/ledger-store.ts';
 import { canonical } from '../model/ids.ts';
-import type { PoolChanges } from '../model/order.ts';
+import type { Change, PoolChanges } from '../model/order.ts';
 import type { Plan } from '../plan/plan.ts';
 import { messageOf } from '../telemetry/log.ts';
 
@@ -21,12 +21,22 @@ export async function storeLedgers(store: Store, plan: Plan): Promise<ReadonlyMa
   return failures;
 }
 
-/** The writes that may be ordered. Without its ledger, a pool gets only urgent removals, which need no record. */
+/** An urgent removal takes nothing into our ownership, and no guard counts it. */
+function needsNoRecord({ urgent, action }: Change): boolean {
+  return urgent === true && action === 'remove';
+}
+
+/** The orders that need not wait for the ledgers. */
+export function unrecordedWrites(plan: Plan): Plan['writes'] {
+  return new Map([...plan.writes].filter(([, pools]) => pools.every((pool) => pool.changes.every(needsNoRecord))));
+}
+
+/** The writes that may be ordered, given the pools whose ledger could not be stored. */
 export function recordedWrites(plan: Plan, failures: ReadonlyMap<string, string>): Plan['writes'] {
   if (failures.size === 0) return plan.writes;
   const recorded = (pool: PoolChanges): PoolChanges[] => {
-    const changes = pool.changes.filter(({ urgent, action, movesTo }) =>
-      failures.has(canonical(pool.pool)) ? urgent && action === 'remove' : !failures.has(movesTo ?? ''),
+    const changes = pool.changes.filter((change) =>
+      failures.has(canonical(pool.pool)) ? needsNoRecord(change) : !failures.has(change.movesTo ?? ''),
     );
     return changes.length > 0 ? [{ ...pool, changes }] : [];
   };

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { constants, gunzipSync, gzipSync } from 'node:zlib';
 import { GROUP } from '../api/binding.ts';
 import { canonical, shortName } from '../model/ids.ts';
 import type { Entry, Leaving, Ledger, RemovalWindow, Reverts } from '../model/ledger.ts';
@@ -41,9 +41,9 @@ export function encodeLedger(ledger: Ledger): LedgerConfigMap {
   const name = ledgerName(ledger.pool);
   const json = JSON.stringify(ledger);
   // Otherwise the fault would show only after the next restart.
-  const fault = LEDGER(JSON.parse(json));
+  const fault = LEDGER(ledger);
   if (fault !== undefined) throw new Error(`Refusing to store ConfigMap ${name}: ledger${fault} is not valid`);
-  const packed = gzipSync(json);
+  const packed = gzipSync(json, { level: constants.Z_BEST_SPEED });
   if (packed.length > MAX_STORED_BYTES || Buffer.byteLength(json) > MAX_JSON_BYTES) {
     throw new Error(
       `The ledger of pool ${shortName(ledger.pool)} has ${Object.keys(ledger.entries).length} entries and takes ` +
@@ -127,11 +127,12 @@ function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function firstFault(
-  parts: readonly (readonly [key: string | number, value: unknown, shape: Shape])[],
+function firstFault<T>(
+  parts: Iterable<readonly [string | number, T]>,
+  check: (part: T, key: string) => string | undefined,
 ): string | undefined {
-  for (const [key, value, shape] of parts) {
-    const fault = shape(value);
+  for (const [key, part] of parts) {
+    const fault = check(part, String(key));
     if (fault !== undefined) return `.${key}${fault}`;
   }
   return undefined;
@@ -140,15 +141,15 @@ function firstFault(
 /** The type makes a field that is added to the model a compile error until it is checked here. */
 function fields<T>(shapes: Record<keyof T, Shape>): Shape {
   const expected = Object.entries<Shape>(shapes);
-  return (value) => (isObject(value) ? firstFault(expected.map(([key, shape]) => [key, value[key], shape])) : '');
+  return (value) => (isObject(value) ? firstFault(expected, (shape, key) => shape(value[key])) : '');
 }
 
 function mapOf(shape: Shape): Shape {
-  return (value) => (isObject(value) ? firstFault(Object.entries(value).map(([key, item]) => [key, item, shape])) : '');
+  return (value) => (isObject(value) ? firstFault(Object.entries(value), shape) : '');
 }
 
 function listOf(shape: Shape): Shape {
-  return (value) => (Array.isArray(value) ? firstFault(value.map((item: unknown, at) => [at, item, shape])) : '');
+  return (value) => (Array.isArray(value) ? firstFault<unknown>(value.entries(), shape) : '');
 }
 
 const TEXT = is((value) => typeof value === 'string');

@@ -9,7 +9,9 @@ export function sameID(a: string, b: string): boolean {
 }
 
 function firstSegments(id: string, count: number): string {
-  return canonical(id.split('/', count + 1).join('/'));
+  let end = 0;
+  for (let seen = 0; seen < count && end >= 0; seen++) end = id.indexOf('/', end + 1);
+  return canonical(end < 0 ? id : id.slice(0, end));
 }
 
 export function subscriptionOf(id: string): string {

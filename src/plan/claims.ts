@@ -57,9 +57,16 @@ export function ledgersByBinding(ledgers: Iterable<Ledger>): ReadonlyMap<string,
   return index;
 }
 
+/** A ledger never changes, and most outlive many passes. */
+const OWNERS = new WeakMap<Ledger, ReadonlySet<string>>();
+
 export function ownersIn(ledger: Ledger | undefined): ReadonlySet<string> {
+  if (!ledger) return new Set();
+  const known = OWNERS.get(ledger);
+  if (known) return known;
   const names = new Set<string>();
-  for (const key in ledger?.entries) for (const name of ledger.entries[key]?.bindings ?? []) names.add(name);
+  for (const { bindings } of Object.values(ledger.entries)) for (const name of bindings) names.add(name);
+  OWNERS.set(ledger, names);
   return names;
 }
 

@@ -21,7 +21,9 @@ export function wishLeftovers(pool: PoolContext, wishes: Wishes): void {
   const managing = termsOf(pool).mode === 'Manage';
   if (managing) adoptByName(pool, wishes);
 
-  for (const member of new Set([...Object.keys(entries), ...wishes.adopted.keys()])) {
+  const anyPaused = pool.claims.some((claim) => claim.role === 'paused');
+  const ours = [...Object.keys(entries), ...wishes.adopted.keys()];
+  for (const member of new Set(anyPaused ? ours : ours.filter((key) => !wishes.all.has(key)))) {
     const entry = entries[member];
     const owners = successors(pool, union(entry?.bindings ?? [], wishes.adopted.get(member) ?? []));
     const paused = owners.filter((claim) => claim.role === 'paused');
@@ -43,7 +45,7 @@ function adoptByName(pool: PoolContext, wishes: Wishes): void {
   const prefix = addressPrefix(pool.world.cluster.id);
   const standing = names(pool.claims.filter((claim) => !claim.refusal && claim.role !== 'paused'));
   for (const { name, ip } of standing.length > 0 ? pool.state.addresses : []) {
-    if (name.startsWith(prefix) && !pool.ledger.entries[ip] && !wishes.all.has(ip)) wishes.adopt(ip, standing);
+    if (!wishes.all.has(ip) && name.startsWith(prefix) && !pool.ledger.entries[ip]) wishes.adopt(ip, standing);
   }
 }
 

@@ -28,20 +28,28 @@ export function nextLedger(
   window: RemovalWindow | undefined,
   now: number,
 ): Ledger {
-  const entries: Record<string, Entry> = {};
+  const recorded = outcomes.filter((outcome) => outcome.entry);
   const removed = { ...ledger.removed };
   const reverts: Record<string, Reverts> = { ...ledger.reverts };
-  for (const { key, entry, news, desire, ...outcome } of outcomes) {
-    if (entry) entries[key] = entry;
+  for (const outcome of outcomes) {
+    const { key, news, desire } = outcome;
     if (outcome.reverts) reverts[key] = outcome.reverts;
     if (news === 'removed' && !leavesBy(desire, 'gone')) removed[key] = now;
     else if (key in removed && (news === 'reverted' || desire.kind !== 'unwanted')) delete removed[key];
   }
-  const next = { ...ledger, entries, window, removed, reverts };
-  if (sameJSON(next, ledger)) return ledger;
+  const unchanged =
+    recorded.length === Object.keys(ledger.entries).length &&
+    recorded.every(({ key, entry }) => sameJSON(entry, ledger.entries[key])) &&
+    sameJSON([window, removed, reverts], [ledger.window, ledger.removed, ledger.reverts]);
+  if (unchanged) return ledger;
+
+  const entries: Record<string, Entry> = {};
+  for (const { key, entry } of recorded) if (entry) entries[key] = entry;
   // Old history goes with a write that is needed anyway, so that nothing is written at rest.
   return {
-    ...next,
+    ...ledger,
+    entries,
+    window,
     removed: Object.fromEntries(Object.entries(removed).filter(([, at]) => now - at < CONTENTION_MS)),
     reverts: Object.fromEntries(Object.entries(reverts).filter(([, record]) => !isStale(record, now))),
   };

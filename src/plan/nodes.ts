@@ -18,8 +18,8 @@ export function matches(selector: LabelSelector, labels: Labels): boolean {
 /** The cluster's Nodes, indexed so that planning costs what a binding selects and not what the cluster holds. */
 export class Nodes {
   readonly #all: readonly ClusterNode[];
-  readonly #byUID = new Map<string, ClusterNode>();
-  readonly #byMember = new Map<string, ClusterNode>();
+  #byUID: ReadonlyMap<string, ClusterNode> | undefined;
+  #byMember: ReadonlyMap<string | undefined, ClusterNode> | undefined;
   readonly #byScaleSet: ReadonlyMap<string | undefined, readonly ClusterNode[]>;
   readonly #byLabel = new Map<string, ReadonlyMap<string | undefined, readonly ClusterNode[]>>();
   readonly #selected = new Map<BindingSpec, readonly ClusterNode[]>();
@@ -29,12 +29,6 @@ export class Nodes {
   constructor(all: readonly ClusterNode[]) {
     this.#all = all;
     this.#byScaleSet = Map.groupBy(all, ({ machine }) => (machine?.kind === 'instance' ? machine.scaleSet : undefined));
-    for (const node of all) {
-      this.#byUID.set(node.uid, node);
-      for (const key of [node.machine?.id, node.addresses.IPv4, node.addresses.IPv6]) {
-        if (key !== undefined) this.#byMember.set(key, node);
-      }
-    }
     for (const [scaleSet, nodes] of this.#byScaleSet) {
       const ids = scaleSet === undefined ? nodes.flatMap((node) => node.machine?.id ?? []) : [scaleSet];
       for (const id of ids) this.resourceGroups.add(resourceGroupOf(id));
@@ -42,11 +36,17 @@ export class Nodes {
   }
 
   withUID(uid: string): ClusterNode | undefined {
+    this.#byUID ??= new Map(this.#all.map((node) => [node.uid, node]));
     return this.#byUID.get(uid);
   }
 
   /** A Node that has this address, or runs on this machine. */
   behind(member: string): ClusterNode | undefined {
+    this.#byMember ??= new Map(
+      this.#all.flatMap((node) =>
+        [node.machine?.id, node.addresses.IPv4, node.addresses.IPv6].map((key) => [key, node]),
+      ),
+    );
     return this.#byMember.get(member);
   }
 

@@ -39,7 +39,7 @@ interface ScaleSet {
 /** Adds wishes for models and for machines without a selected Node. Call it after the Nodes' own wishes are in. */
 export function wishScaleSets(pool: PoolContext, wishes: Wishes): ScaleSetRemark[] {
   const { machines, ledger } = pool;
-  const known = union([...wishes.all.keys(), ...wishes.adopted.keys()], Object.keys(ledger.entries));
+  const known = new Set([...wishes.all.keys(), ...wishes.adopted.keys(), ...Object.keys(ledger.entries)]);
   const bySet = Map.groupBy(known, (member) => (isModel(member) ? member : machines.scaleSetOf(member)));
   const inPool = Map.groupBy(pool.state.interfaces.filter(isInstance), (member) => machines.scaleSetOf(member));
   const tagged = taggedSets(pool);
