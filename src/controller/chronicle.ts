@@ -31,9 +31,11 @@ export class Chronicle {
       this.#openSince.delete(name);
     }
     exposeBindings(
-      [...plan.reports].map(([name, { binding, pools, readAt }]) => {
+      [...plan.reports].map(([name, { binding, pools, readAt, unread }]) => {
         const [ready, cause] = binding.status?.conditions ?? [];
-        const [wanted, confirmed, held] = [sum(pools, 'wanted'), sum(pools, 'members'), sum(pools, 'held')];
+        // Unread is unknown, not empty: NaN leaves the series out.
+        const count = (field: 'wanted' | 'members' | 'held'): number => (unread ? NaN : sum(pools, field));
+        const [wanted, confirmed, held] = [count('wanted'), count('members'), count('held')];
         return { name, wanted, confirmed, held, readAt, state: cause?.type ?? ready?.type, reason: ready?.reason };
       }),
     );
