@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: check-bindings.sh <folder>
-# Prints, as Markdown, what the folder's bindings would change. Fails if one is invalid or no plan can be made.
+# Prints, as Markdown, what the folder's bindings would change. Fails if one is invalid or would stall, or a read fails.
 set -eu
 
 poolbinder validate "$1" >&2

@@ -26,6 +26,8 @@ jobs:
           subscription-id: ${{ vars.AZURE_SUBSCRIPTION_ID }}
       - name: Validate and plan
         env:
+          # As on the controller.
+          POOLBINDER_ALLOWED_POOLS: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/network
           # A kubeconfig with the rights in rbac.yaml.
           PLAN_KUBECONFIG: ${{ secrets.PLAN_KUBECONFIG }}
         run: |
