@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf } from '../telemetry/log.ts';
+import { addInspectCommands } from './inspect.ts';
 import { addOperatorCommands } from './operator.ts';
 import { addValidateCommand } from './validate.ts';
 
@@ -9,6 +10,7 @@ export async function runProgram(): Promise<void> {
   const name = basename(process.argv[1] ?? '') === 'kubectl-poolbinder' ? 'kubectl poolbinder' : 'poolbinder';
   const program = new Command(name).description(`${manifest.description}.`).version(manifest.version);
   addValidateCommand(program);
+  addInspectCommands(program);
   addOperatorCommands(program);
 
   // A reader such as `head` may leave before the output ends.

@@ -1,0 +1,113 @@
+/** One node's story as `-o json` prints it, and as the other formats start from. */
+import type { Binding } from '../../api/binding.ts';
+import type { ClusterNode } from '../../model/cluster.ts';
+import { keysHeld, managersOf, own } from '../../model/labels.ts';
+import type { Note } from '../../plan/desire.ts';
+import { declaredKeys } from '../../plan/labels-claim.ts';
+import { Nodes } from '../../plan/nodes.ts';
+import { isPreviewed } from '../../plan/plan.ts';
+import { EXCLUSION_LABEL } from '../../plan/select.ts';
+import { compareNames } from '../output/page.ts';
+import { changesOf, type NodeLabelChange } from '../plan/changes.ts';
+import { type BindingState, obstaclesOf, stateOf } from '../plan/obstacles.ts';
+import { machinesIn } from '../survey/after-step.ts';
+import { blindSpots, doubts, type Remark } from '../survey/blind-spots.ts';
+import type { Course, Forecast } from '../survey/forecast.ts';
+import { type PoolView, viewOfPool } from './pool.ts';
+import { type Requirement, requirementsOf } from './selector.ts';
+
+export interface LabelView {
+  readonly key: string;
+  /** Absent when the node lacks the label. */
+  readonly value?: string;
+  /** Field managers. */
+  readonly writers: readonly string[];
+  /** The bindings that restore it if it changes. */
+  readonly heldBy: readonly string[];
+}
+
+export interface BindingView {
+  readonly name: string;
+  readonly state: BindingState;
+  /** Its decisions and changes are what it would do if it were not suspended or a dry run. */
+  readonly preview: boolean;
+  readonly selected: boolean;
+  /** Empty with `allNodes`. */
+  readonly requirements: readonly Requirement[];
+  readonly pools: readonly PoolView[];
+  readonly labels: readonly NodeLabelChange[];
+  /** Why it does not get a label, and what stalls a binding that selects it. */
+  readonly notes: readonly Note[];
+}
+
+export interface Explanation {
+  readonly version: 1;
+  readonly node: Pick<ClusterNode, 'name' | 'providerID' | 'addresses' | 'cordoned' | 'taints'> & {
+    readonly ready: boolean;
+    readonly preemptionScheduled: boolean;
+  };
+  readonly errors: readonly Remark[];
+  readonly warnings: readonly Remark[];
+  /** Those that a binding reads or writes, and the exclusion label. */
+  readonly labels: readonly LabelView[];
+  readonly bindings: readonly BindingView[];
+}
+
+export function explanationOf(node: ClusterNode, forecast: Forecast, namespace: string): Explanation {
+  const { name, providerID, addresses, cordoned, taints, preemptionScheduled, readySince } = node;
+  const { actual, preview } = forecast;
+  const { stalling, previewed } = obstaclesOf(forecast);
+  const viewNow = viewer(node, actual, stalling);
+  const viewAsIf = preview ? viewer(node, preview, [...stalling, ...previewed]) : viewNow;
+  const all = actual.first.world.cluster.bindings.toSorted((a, b) => compareNames(a.metadata.name, b.metadata.name));
+  const bindings = all.map((binding) => (isPreviewed(binding) ? viewAsIf : viewNow)(binding));
+  const keys = new Set([
+    ...bindings.flatMap(({ requirements }) => requirements.map(({ key }) => key)),
+    ...all.flatMap((binding) => declaredKeys(binding).filter((key) => Object.hasOwn(node.labels, key))),
+    ...Object.values(node.heldLabels).flat(),
+    EXCLUSION_LABEL,
+  ]);
+  const labels = [...keys].toSorted().map((key): LabelView => {
+    const heldBy = bindings.map((binding) => binding.name).filter((holder) => keysHeld(node, holder).includes(key));
+    return { key, value: own(node.labels, key), writers: managersOf(node, key), heldBy };
+  });
+  return {
+    version: 1,
+    node: { name, providerID, addresses, ready: readySince !== undefined, cordoned, taints, preemptionScheduled },
+    errors: blindSpots(forecast),
+    warnings: doubts(forecast, namespace),
+    labels,
+    bindings,
+  };
+}
+
+function viewer(node: ClusterNode, course: Course, stalling: readonly Remark[]): (binding: Binding) => BindingView {
+  const { plan, world } = course.first;
+  const { members, labels } = changesOf(course);
+  const [nodes, machines] = [new Nodes([node]), machinesIn(world)];
+  return (binding) => {
+    const { name } = binding.metadata;
+    const selected = nodes.isSelected(node, binding.spec);
+    const subject = { node, selected, machines, changes: members.filter(({ bindings }) => bindings.includes(name)) };
+    const pools = [...plan.pools.values()].flatMap((pool) =>
+      pool.claims.filter((claim) => claim.name === name).map((claim) => viewOfPool(pool, claim, subject)),
+    );
+    const ofLabels = plan.labels.notes.get(name)?.filter((note) => note.name === node.name) ?? [];
+    const told = new Set([...ofLabels, ...pools.flatMap((pool) => [pool.decision, ...pool.notes])].map(reasonOf));
+    const ofBinding = stalling.filter((remark) => selected && remark.binding === name && !told.has(remark.reason));
+    return {
+      name,
+      state: stateOf(binding),
+      preview: isPreviewed(binding) && binding.metadata.deletionTimestamp === undefined,
+      selected,
+      requirements: requirementsOf(binding.spec, node),
+      pools,
+      labels: labels.filter((change) => change.binding === name && change.node === node.name),
+      notes: [...ofLabels, ...ofBinding].map(({ reason, message }) => ({ reason, message })),
+    };
+  };
+}
+
+function reasonOf({ reason }: Note): string {
+  return reason;
+}

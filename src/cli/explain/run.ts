@@ -1,0 +1,53 @@
+import { closest } from '../../api/spelling.ts';
+import type { ClusterNode } from '../../model/cluster.ts';
+import { scaleSetListOf, virtualMachineListOf } from '../../model/ids.ts';
+import { listed } from '../../plan/finding.ts';
+import type { World } from '../../plan/world.ts';
+import type { InspectSettings } from '../inspect.ts';
+import { visible } from '../output/page.ts';
+import { print } from '../output/print.ts';
+import { withProgress } from '../output/progress.ts';
+import { namespaceOf } from '../settings.ts';
+import { AzureReads } from '../survey/azure-reads.ts';
+import { forecast } from '../survey/forecast.ts';
+import { readWorld } from '../survey/live.ts';
+import { explanationOf } from './document.ts';
+import { storyOf } from './story.ts';
+
+/** Returns the exit code. */
+export async function runExplain(name: string, settings: InspectSettings): Promise<number> {
+  const explanation = await withProgress(async (report) => {
+    const world = await readWorld(settings, report);
+    // `kubectl get nodes -o name` prints the prefix.
+    const node = findNode(name.trim().replace(/^nodes?\//, ''), world.cluster.nodes);
+    const reads = new AzureReads(settings, report);
+    await reads.read(listsAbout(node, world));
+    return explanationOf(node, await forecast(world, reads), namespaceOf(settings));
+  });
+  print(settings.output, explanation, storyOf);
+  return explanation.errors.length > 0 ? 1 : 0;
+}
+
+function findNode(name: string, nodes: readonly ClusterNode[]): ClusterNode {
+  const found = nodes.find((node) => node.name === name);
+  if (found) return found;
+  const similar = similarNames(name, nodes);
+  const advice = similar.length > 0 ? `Did you mean ${listed(similar)}?` : '"kubectl get nodes" lists them.';
+  throw new Error(`There is no node "${visible(name)}". ${advice}`);
+}
+
+function similarNames(name: string, nodes: readonly ClusterNode[]): string[] {
+  if (name === '') return [];
+  const addressed = nodes.filter(({ addresses }) => Object.values(addresses).includes(name));
+  if (addressed.length > 0) return addressed.map((node) => node.name);
+  const names = nodes.map((node) => node.name);
+  const containing = names.filter((candidate) => candidate.includes(name.toLowerCase()));
+  return containing.length > 0 ? containing : [closest(name, names) ?? []].flat();
+}
+
+/** The planner looks at a machine only if a binding selects it, and one that none does may be in a pool all the same. */
+function listsAbout({ machine }: ClusterNode, { cluster }: World): string[] {
+  const byNIC = cluster.bindings.some(({ spec }) => spec.backendPools?.some(({ membership }) => membership === 'NIC'));
+  if (!machine || !byNIC) return [];
+  return [machine.kind === 'vm' ? virtualMachineListOf(machine.id) : scaleSetListOf(machine.id)];
+}

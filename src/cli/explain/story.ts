@@ -1,0 +1,131 @@
+/** An explanation, laid out from the labels down to the pools. */
+import { shortName } from '../../model/ids.ts';
+import type { Note } from '../../plan/desire.ts';
+import { counted } from '../../plan/finding.ts';
+import { isInstance } from '../../plan/machines.ts';
+import { isPresent } from '../../plan/members.ts';
+import { type Group, line, type Page, type Section, type Sign } from '../output/page.ts';
+import { describeLabel, remarksSection, SIGNS, STATES, whyOf } from '../plan/diff.ts';
+import type { BindingView, Explanation, LabelView } from './document.ts';
+import type { PoolView } from './pool.ts';
+import type { Requirement } from './selector.ts';
+
+const DESIRES = {
+  wanted: 'wanted.',
+  kept: 'does not join, but stays if it is in.',
+  pinned: 'left as it is.',
+  unwanted: 'not wanted.',
+  refused: 'refused.',
+  none: 'none.',
+  unknown: 'unknown.',
+} as const;
+const PRESENCES = {
+  in: 'is in the pool',
+  down: 'is in the pool, with its admin state Down',
+  out: 'is not in the pool',
+  unknown: 'could not be looked up',
+} as const;
+
+export function storyOf(explanation: Explanation): Page {
+  const { errors, warnings, labels, bindings } = explanation;
+  return {
+    title: 'poolbinder explain',
+    sections: [
+      remarksSection('Errors', '!', errors),
+      remarksSection('Warnings', '#', warnings),
+      nodeSection(explanation),
+      [line('@', 'Labels that decide'), labels.map((label) => ({ sign: ' ', text: describeWriters(label) }))],
+      // The bindings that select it come first, since they are the likelier answer.
+      ...bindings.toSorted((a, b) => Number(b.selected) - Number(a.selected)).map(bindingSection),
+    ],
+    summary: summaryOf(explanation),
+  };
+}
+
+function fact(name: string, text: string, sign: Sign = ' '): Group {
+  return line(sign, `${name.padEnd(11)} ${text}`);
+}
+
+function nodeSection({ node }: Explanation): Section {
+  const states = [
+    node.ready ? 'Ready' : 'NotReady',
+    node.cordoned && 'cordoned',
+    node.preemptionScheduled && 'about to be preempted',
+  ];
+  return [
+    line('@', `Node ${node.name}`),
+    fact('State', states.filter(Boolean).join(', ')),
+    fact('Taints', node.taints.join(', ') || 'none'),
+    fact('Addresses', Object.values(node.addresses).join(', ') || 'none'),
+    fact('Provider', node.providerID ?? 'none'),
+  ];
+}
+
+function describeWriters({ key, value, writers, heldBy }: LabelView): string {
+  const held = heldBy.length > 0 ? `, held by the binding ${heldBy.join(' and ')}` : '';
+  if (value === undefined) return `${key} is not set${held}`;
+  return `${key}=${value}, written by ${writers.join(' and ') || 'an unrecorded writer'}${held}`;
+}
+
+function bindingSection({ name, state, preview, selected, requirements, pools, labels, notes }: BindingView): Section {
+  const remark = preview ? `${STATES[state]}: this is what it would do, and none of it is done` : STATES[state];
+  const match = requirements.map(({ requires }) => requires).join(', ') || 'allNodes';
+  return [
+    line('@', `Binding ${name}${remark && ` (${remark})`}`),
+    ...(selected
+      ? [fact('Selector', `matches: ${match}`)]
+      : requirements.filter(({ met }) => !met).map((unmet) => fact('Selector', describeMismatch(unmet)))),
+    ...notes.map((note) => problem(note)),
+    labels.map(describeLabel).flatMap(({ sign, text }) => fact('Label', text.replace(/ +/, ' '), sign)),
+    ...pools.flatMap((pool) => poolLines(pool, name, selected)),
+  ];
+}
+
+function describeMismatch({ key, requires, found }: Requirement): string {
+  const has = found === undefined ? `has no label ${key}` : `has ${key}=${found}`;
+  return `does not match: it needs ${requires}, and the node ${has}`;
+}
+
+function problem({ reason, message }: Note, name = 'Problem'): Group {
+  return fact(name, `${reason}: ${message}`, '!');
+}
+
+function poolLines(pool: PoolView, binding: string, selected: boolean): Group[] {
+  const { id, membership, listed, decision, model, presence, changes, notes } = pool;
+  const heading = `${shortName(id)} (by ${membership}${listed ? '' : '; dropped'})`;
+  const unconcerned = !selected && presence === 'out' && changes.length === 0 && !model?.holdsPool;
+  if (unconcerned) return [fact('Pool', `${heading}: not in it`)];
+  const why = decision.desire === 'wanted' ? decision.message : `${decision.reason}: ${decision.message}`;
+  const holds = model?.holdsPool ? 'holds the pool, so new instances are born in it' : 'does not hold the pool';
+  const numbered = changes.some(({ step = 1 }) => step > 1);
+  return [
+    fact('Pool', heading),
+    fact('  Decision', `${DESIRES[decision.desire]} ${why}`, decision.desire === 'refused' ? '!' : ' '),
+    ...(model ? [fact('  Model', `${shortName(model.scaleSet)} (${model.upgradePolicy} upgrades) ${holds}`)] : []),
+    memberLine(pool, binding),
+    ...notes.filter(({ message }) => message !== decision.message).map((note) => problem(note, '  Problem')),
+    ...changes.map((change) => {
+      const what = `${change.action}${change.kind === 'model' ? ' the model' : ''}`;
+      return fact('  Next', `${what}. ${whyOf(change, numbered)}`, SIGNS[change.action]);
+    }),
+  ];
+}
+
+function memberLine({ member, membership, presence, owners, decision }: PoolView, binding: string): Group {
+  const others = owners.filter((owner) => owner !== binding);
+  const foreign = owners.length === 0 && decision.desire === 'none' ? ', as a foreign member that is left alone' : '';
+  const whose = others.length > 0 ? `, ${owners.includes(binding) ? 'also ' : ''}for ${others.join(' and ')}` : foreign;
+  const shown = PRESENCES[presence] + (isPresent({ presence }) ? whose : '');
+  if (member === undefined) return fact('  Node', shown);
+  if (membership === 'IP') return fact('  Address', `${member} ${shown}`);
+  return fact(isInstance(member) ? '  Instance' : '  VM', `${shortName(member)} ${shown}`);
+}
+
+function summaryOf({ bindings, errors }: Explanation): string {
+  if (errors.length > 0) return `${counted(errors.length, 'error')}: this explanation is incomplete.`;
+  if (bindings.length === 0) return 'The cluster has no bindings.';
+  const pools = bindings.flatMap((binding) => binding.pools);
+  const count = (views: readonly PoolView[]): number => new Set(views.map(({ id }) => id)).size;
+  const selecting = bindings.filter(({ selected }) => selected).length;
+  return `Selected by ${selecting} of ${counted(bindings.length, 'binding')}, and in ${count(pools.filter(isPresent))} of ${counted(count(pools), 'pool')}.`;
+}

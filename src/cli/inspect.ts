@@ -1,0 +1,62 @@
+/** `plan` and `explain`: read-only, and without Redis. Their libraries are large, so they load when called. */
+import { type Command, Option } from 'commander';
+import { type Format, FORMATS } from './output/page.ts';
+import { addFlags, azureFlags, type AzureSettings, clusterFlags, type ClusterSettings } from './settings.ts';
+
+export interface InspectSettings extends ClusterSettings, AzureSettings {
+  readonly output: Format;
+  readonly filename?: readonly string[];
+}
+
+const SAME_SETTINGS = `Only reads, and needs no Redis. Give --namespace, --allowed-pools and
+--cloud-provider-load-balancers the values that the operator has.`;
+
+export function addInspectCommands(program: Command): void {
+  const name = program.name();
+  const plan = program
+    .command('plan')
+    .summary('show what would change')
+    .description('Show what the operator would change in Azure and on the Nodes, and why.')
+    .addHelpText(
+      'after',
+      `
+Examples:
+  ${name} plan
+  ${name} plan -f bindings/ -o markdown
+
+${SAME_SETTINGS}
+
+Exits 0 for no change, 2 for changes, and 1 for an error, a failed read,
+or a binding that would be refused or stall.`,
+    );
+  const files = new Option('-f, --filename <paths...>', 'plan as if these files, folders or - were applied');
+  addFlags(plan, [files.env('POOLBINDER_FILENAME')], sharedFlags()).action(async (settings: InspectSettings) => {
+    const { runPlan } = await import('./plan/run.ts');
+    process.exitCode = await runPlan(settings);
+  });
+
+  const explain = program
+    .command('explain')
+    .summary('tell why a node is in or out of each pool')
+    .description('Tell why a node is in or out of each pool, and who wrote the labels that decide it.')
+    .argument('<node>', 'the name of a Node')
+    .addHelpText(
+      'after',
+      `
+Example:
+  ${name} explain aks-edge-12345678-vmss000003
+
+${SAME_SETTINGS}
+
+Exits 0, or 1 for an unknown node, an error or a failed read.`,
+    );
+  addFlags(explain, sharedFlags()).action(async (node: string, settings: InspectSettings) => {
+    const { runExplain } = await import('./explain/run.ts');
+    process.exitCode = await runExplain(node, settings);
+  });
+}
+
+function sharedFlags(): Option[] {
+  const output = new Option('-o, --output <format>', 'the format').choices(FORMATS).default('text');
+  return [output.env('POOLBINDER_OUTPUT'), ...clusterFlags(), ...azureFlags('azure-cli')];
+}

@@ -1,0 +1,38 @@
+/** What a command prints, before it is given a format. */
+
+export const FORMATS = ['text', 'json', 'markdown'] as const;
+export type Format = (typeof FORMATS)[number];
+
+/** As in a diff. `!` needs a person, `#` gives a reason, and `@` opens a section. */
+export type Sign = '+' | '-' | '~' | '!' | '#' | '@' | ' ';
+
+export interface Line {
+  readonly sign: Sign;
+  readonly text: string;
+}
+
+/** Lines of one kind, so that the first few can stand for the rest. */
+export type Group = readonly Line[];
+export type Section = readonly Group[];
+
+export interface Page {
+  readonly title: string;
+  /** The most important first. */
+  readonly sections: readonly Section[];
+  /** Only our own words and numbers: Markdown prints the title and this as they are. */
+  readonly summary: string;
+}
+
+/** A group of one line. */
+export function line(sign: Sign, text: string): Group {
+  return [{ sign, text }];
+}
+
+/** Names come from the cluster and from Azure, and must neither steer a terminal nor start a line of their own. */
+export function visible(text: string): string {
+  return text.replace(/(?! )[\p{C}\p{Z}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+export function compareNames(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}

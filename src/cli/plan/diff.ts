@@ -1,0 +1,145 @@
+/** A plan, laid out as a diff. */
+import { shortName } from '../../model/ids.ts';
+import { counted } from '../../plan/finding.ts';
+import { type Group, line, type Page, type Section, type Sign } from '../output/page.ts';
+import type { Remark } from '../survey/blind-spots.ts';
+import { type Changes, type MemberChange, nameOfMember, type NodeLabelChange } from './changes.ts';
+import { countsOf, type PlanDocument, type PoolSummary, totalOf } from './document.ts';
+
+export const SIGNS: Readonly<Record<MemberChange['action'], Sign>> = {
+  add: '+',
+  undrain: '+',
+  drain: '~',
+  remove: '-',
+  hold: '!',
+  skip: ' ',
+};
+const SOURCES = {
+  created: ['+', 'new'],
+  updated: ['~', 'updated'],
+  unchanged: [' ', 'unchanged'],
+  live: [' ', 'not in the files, so it stays as it is'],
+} as const;
+export const STATES = { active: '', suspended: 'suspended', dryRun: 'a dry run', deleting: 'being deleted' } as const;
+
+export function diffOf(document: PlanDocument): Page {
+  const { errors, warnings, pools, preview } = document;
+  const previewed = [
+    remarksSection('Preview: would stall', '#', preview.errors),
+    ...changeSections(preview, pools, 'Preview: '),
+  ].filter((section) => section.length > 0);
+  const caveat = [line('@', 'Preview'), line('#', 'What suspended and dry-run bindings would do. None of it is done.')];
+  return {
+    title: 'poolbinder plan',
+    sections: [
+      remarksSection('Errors', '!', errors),
+      remarksSection('Warnings', '#', warnings),
+      bindingsSection(document),
+      ...changeSections(document, pools, ''),
+      ...(previewed.length > 0 ? [caveat, ...previewed] : []),
+    ],
+    summary: summaryOf(document),
+  };
+}
+
+export function remarksSection(title: string, sign: Sign, remarks: readonly Remark[]): Section {
+  const lines = remarks.map(({ binding, reason, message }) => {
+    return { sign, text: `${binding === undefined ? '' : `${binding}: `}${reason}: ${message}` };
+  });
+  return titled(title, [lines]);
+}
+
+function titled(title: string, groups: readonly Group[]): Section {
+  return groups.some((group) => group.length > 0) ? [line('@', title), ...groups] : [];
+}
+
+function bindingsSection({ bindings }: PlanDocument): Section {
+  const fromFiles = bindings.some(({ source }) => source !== 'live');
+  const notable = bindings.filter(({ state }) => fromFiles || state !== 'active');
+  const groups = Object.entries(SOURCES).map(([kind, [sign, words]]) =>
+    notable
+      .filter(({ source }) => source === kind)
+      .map(({ name, state }) => {
+        const facts = [fromFiles ? words : '', STATES[state]].filter((fact) => fact !== '');
+        return { sign, text: `${name}: ${facts.join('; ')}` };
+      }),
+  );
+  return titled('Bindings', groups);
+}
+
+function changeSections({ members, labels, gates }: Changes, pools: readonly PoolSummary[], mark: string): Section[] {
+  const numbered = [...members, ...labels].some(({ step = 1 }) => step > 1);
+  const byPool = Map.groupBy(members, ({ pool }) => pool);
+  const opened = gates.map(({ pod, binding }) => ({ sign: '+', text: `open    ${pod} for ${binding}` }) as const);
+  return [
+    ...pools.map((pool) =>
+      titled(mark + headingOf(pool, mark === ''), memberGroups(byPool.get(pool.id) ?? [], numbered)),
+    ),
+    titled(`${mark}Node labels`, labelGroups(labels, numbered)),
+    titled(`${mark}Readiness gates`, [opened]),
+  ];
+}
+
+function headingOf({ id, membership, bindings, droppedBy, size }: PoolSummary, withSize: boolean): string {
+  const listing = bindings.filter((name) => !droppedBy.includes(name));
+  const facts = [
+    `by ${membership}`,
+    ...(listing.length > 0 ? [`bound by ${listing.join(', ')}`] : []),
+    ...(droppedBy.length > 0 ? [`dropped by ${droppedBy.join(', ')}`] : []),
+  ];
+  const heading = `Pool ${shortName(id)} (${facts.join('; ')})`;
+  if (!size || !withSize) return heading;
+  const members = `${size.now === size.planned ? '' : `${size.now} -> `}${counted(size.planned, 'member')}`;
+  return `${heading}: ${members}${size.foreign > 0 ? `, ${size.foreign} foreign` : ''}`;
+}
+
+export function whyOf({ action, step, urgent, message, waitsFor }: MemberChange, numbered: boolean): string {
+  const pending = action !== 'hold' && action !== 'skip';
+  const when = step === undefined ? (pending ? 'Later.' : '') : numbered ? `Step ${step}.` : '';
+  return [when, urgent ? 'Urgent.' : '', message, waitsFor?.message].filter(Boolean).join(' ');
+}
+
+function memberGroups(members: readonly MemberChange[], numbered: boolean): Group[] {
+  return [...Map.groupBy(members, (member) => whyOf(member, numbered))].flatMap(([why, alike]) => [
+    line('#', why),
+    alike.map((one) => ({ sign: SIGNS[one.action], text: `${one.action.padEnd(7)} ${nameOfMember(one)}` })),
+  ]);
+}
+
+export function describeLabel({ action, key, from, to }: NodeLabelChange): { sign: Sign; text: string } {
+  const verb = action.padEnd(7);
+  if (to === undefined) return { sign: '-', text: `${verb} ${key}${from === undefined ? '' : `=${from}`}` };
+  if (from === undefined) return { sign: '+', text: `${verb} ${key}=${to}` };
+  return { sign: '~', text: `${verb} ${key}=${to} (${from === to ? 'only its owners change' : `was ${from}`})` };
+}
+
+function labelGroups(labels: readonly NodeLabelChange[], numbered: boolean): Group[] {
+  const why = ({ step, binding }: NodeLabelChange): string => `${numbered ? `Step ${step}. ` : ''}For ${binding}.`;
+  return [...Map.groupBy(labels, why)].flatMap(([heading, ofBinding]) => [
+    line('#', heading),
+    ...[...Map.groupBy(ofBinding, ({ action, key }) => `${action} ${key}`).values()].map((alike) =>
+      alike.map((change) => {
+        const { sign, text } = describeLabel(change);
+        return { sign, text: `${text} on ${change.node}` };
+      }),
+    ),
+  ]);
+}
+
+function summaryOf({ result, counts, errors, preview, bindings }: PlanDocument): string {
+  const parts = [
+    ...(['add', 'undrain', 'drain', 'remove'] as const).map((verb) => counts[verb] && `${counts[verb]} to ${verb}`),
+    counts.hold && `${counts.hold} held`,
+    counts.labels && counted(counts.labels, 'label change'),
+    counts.gates && `${counted(counts.gates, 'readiness gate')} to open`,
+  ].filter(Boolean);
+  const previewed = totalOf(countsOf(preview));
+  const sentences = [
+    result === 'error' && `${counted(errors.length, 'error')}: this plan cannot be carried out in full.`,
+    result === 'unchanged' && (bindings.length > 0 ? 'No changes.' : 'No changes: the cluster has no bindings.'),
+    parts.length > 0 && `Plan: ${parts.join(', ')}.`,
+    previewed > 0 && `Only previewed: ${counted(previewed, 'change')}.`,
+    preview.errors.length > 0 && `The preview has ${counted(preview.errors.length, 'error')}.`,
+  ];
+  return sentences.filter(Boolean).join(' ');
+}

@@ -1,0 +1,90 @@
+/** A plan as `-o json` prints it, and as the other formats start from. docs/commands.md describes each field. */
+import { compareNames } from '../output/page.ts';
+import { blindSpots, doubts, type Remark } from '../survey/blind-spots.ts';
+import type { Course, Forecast } from '../survey/forecast.ts';
+import { beyond, type Changes, changesOf, type MemberChange } from './changes.ts';
+import type { Source } from './files.ts';
+import { type BindingState, obstaclesOf, stateOf } from './obstacles.ts';
+
+export type Counts = Readonly<Record<MemberChange['action'] | 'labels' | 'gates', number>>;
+
+export interface PoolSummary {
+  /** In lower case. */
+  readonly id: string;
+  readonly membership?: 'IP' | 'NIC';
+  readonly bindings: readonly string[];
+  /** The bindings that no longer list it. */
+  readonly droppedBy: readonly string[];
+  /** Members of any owner, now and after the last step. Absent for a pool that was not read or does not exist. */
+  readonly size?: { readonly now: number; readonly planned: number; readonly foreign: number };
+}
+
+export interface PlanDocument extends Changes {
+  readonly version: 1;
+  readonly result: 'unchanged' | 'changes' | 'error';
+  readonly counts: Counts;
+  readonly errors: readonly Remark[];
+  readonly warnings: readonly Remark[];
+  readonly bindings: readonly { readonly name: string; readonly source: Source; readonly state: BindingState }[];
+  readonly pools: readonly PoolSummary[];
+  /** What suspended and dry-run bindings would add to the above. */
+  readonly preview: Changes & { readonly errors: readonly Remark[] };
+}
+
+export function documentOf(forecast: Forecast, sources: ReadonlyMap<string, Source>, namespace: string): PlanDocument {
+  const { actual, preview } = forecast;
+  const changes = changesOf(actual);
+  const counts = countsOf(changes);
+  const { stalling, previewed, warnings } = obstaclesOf(forecast);
+  const errors = [...blindSpots(forecast), ...stalling];
+  const bindings = actual.first.world.cluster.bindings.map((binding) => {
+    const { name } = binding.metadata;
+    return { name, source: sources.get(name) ?? 'live', state: stateOf(binding) };
+  });
+  return {
+    version: 1,
+    result: errors.length > 0 ? 'error' : totalOf(counts) > 0 ? 'changes' : 'unchanged',
+    counts,
+    errors,
+    warnings: [...doubts(forecast, namespace), ...warnings],
+    bindings: bindings.toSorted((a, b) => compareNames(a.name, b.name)),
+    pools: poolsOf(actual),
+    ...changes,
+    preview: { errors: previewed, ...beyond(preview ? changesOf(preview) : changes, changes) },
+  };
+}
+
+export function countsOf({ members, labels, gates }: Changes): Counts {
+  const count = (action: MemberChange['action']): number => members.filter((one) => one.action === action).length;
+  return {
+    add: count('add'),
+    undrain: count('undrain'),
+    drain: count('drain'),
+    remove: count('remove'),
+    hold: count('hold'),
+    skip: count('skip'),
+    labels: labels.length,
+    gates: gates.length,
+  };
+}
+
+/** What is held or skipped does not change. */
+export function totalOf({ add, undrain, drain, remove, labels, gates }: Counts): number {
+  return add + undrain + drain + remove + labels + gates;
+}
+
+function poolsOf({ first, last }: Course): PoolSummary[] {
+  const pools = [...first.plan.pools.values()].map(({ id, claims, state, foreign }): PoolSummary => {
+    const [now, planned] = [state, last.plan.pools.get(id)?.state ?? state].map((shown) =>
+      typeof shown === 'object' ? shown.addresses.length + shown.interfaces.length : undefined,
+    );
+    return {
+      id,
+      membership: claims[0]?.membership,
+      bindings: claims.map(({ name }) => name).toSorted(),
+      droppedBy: claims.flatMap(({ name, listed }) => (listed ? [] : [name])).toSorted(),
+      size: now === undefined ? undefined : { now, planned: planned ?? now, foreign },
+    };
+  });
+  return pools.toSorted((a, b) => compareNames(a.id, b.id));
+}

@@ -1,0 +1,45 @@
+/** `-f`: the cluster's bindings as they would be once the files were applied. */
+import { isDeepStrictEqual } from 'node:util';
+import { type Binding, FINALIZER } from '../../api/binding.ts';
+import { checkUpdate } from '../../api/rules.ts';
+import { formatPath } from '../../api/violation.ts';
+import type { LoadedBinding, Problem } from '../manifests/load.ts';
+
+/** `live` is a binding that is in the cluster and in no file. */
+export type Source = 'created' | 'updated' | 'unchanged' | 'live';
+
+export interface Applied {
+  readonly bindings: readonly Binding[];
+  /** By name, for those in the files. */
+  readonly sources: ReadonlyMap<string, Source>;
+  /** Updates that the API server would refuse. */
+  readonly problems: readonly Problem[];
+}
+
+export function asCreated({ name, spec }: LoadedBinding, at: number): Binding {
+  const creationTimestamp = new Date(at).toISOString();
+  return { metadata: { name, uid: `file:${name}`, generation: 1, creationTimestamp, finalizers: [FINALIZER] }, spec };
+}
+
+export function applyFiles(live: readonly Binding[], files: readonly LoadedBinding[], now: number): Applied {
+  const bindings = new Map(live.map((binding) => [binding.metadata.name, binding]));
+  // The older binding wins a conflict, and this machine's clock may be behind the API server's.
+  const newest = Math.max(now, ...live.map(({ metadata }) => Date.parse(metadata.creationTimestamp) + 1000));
+  const sources = new Map<string, Source>();
+  const problems: Problem[] = [];
+  for (const loaded of files) {
+    const { name, spec, file, line } = loaded;
+    const before = bindings.get(name);
+    bindings.set(name, before ? { ...before, spec } : asCreated(loaded, newest));
+    sources.set(name, !before ? 'created' : isSame(before.spec, spec) ? 'unchanged' : 'updated');
+    for (const { path, message } of before ? checkUpdate(before.spec, spec) : []) {
+      problems.push({ file, line, field: formatPath(path), message });
+    }
+  }
+  return { bindings: [...bindings.values()], sources, problems };
+}
+
+/** As JSON, since objects from YAML may differ from the API server's in their prototypes alone. */
+function isSame(served: unknown, loaded: unknown): boolean {
+  return isDeepStrictEqual(served, JSON.parse(JSON.stringify(loaded)));
+}

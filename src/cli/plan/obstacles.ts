@@ -1,0 +1,64 @@
+/** What the bindings would still report once the whole course had been carried out. */
+import type { Binding } from '../../api/binding.ts';
+import { PATIENT_REASONS, STALLED_REASONS } from '../../api/reasons.ts';
+import { shortName } from '../../model/ids.ts';
+import { isDeleted } from '../../plan/claims.ts';
+import { isPreviewed } from '../../plan/plan.ts';
+import type { Report } from '../../plan/report.ts';
+import { byPrecedence, planStatus } from '../../plan/status.ts';
+import type { Remark } from '../survey/blind-spots.ts';
+import type { Course, Forecast } from '../survey/forecast.ts';
+
+/** Here they can only come of a failed read, which is told once, and not for each binding. */
+const OF_READS: readonly string[] = ['Forbidden', 'AzureRejected'];
+const STALLING: ReadonlySet<string> = new Set(
+  [...STALLED_REASONS, ...PATIENT_REASONS].filter((reason) => !OF_READS.includes(reason)),
+);
+
+export function stalls({ reason }: Pick<Remark, 'reason'>): boolean {
+  return STALLING.has(reason);
+}
+
+export interface Obstacles {
+  /** They would leave a binding Stalled. */
+  readonly stalling: readonly Remark[];
+  /** Those of suspended and dry-run bindings that stay Ready in spite of them. */
+  readonly previewed: readonly Remark[];
+  readonly warnings: readonly Remark[];
+}
+
+export function obstaclesOf({ actual, preview }: Forecast): Obstacles {
+  const [stalling, previewed, warnings]: [Remark[], Remark[], Remark[]] = [[], [], retainedPools(actual)];
+  for (const binding of actual.last.world.cluster.bindings) {
+    const { name } = binding.metadata;
+    const { plan, world } = (isPreviewed(binding) && preview ? preview : actual).last;
+    const report = plan.reports.get(name);
+    if (!report) continue;
+    // Without its old status, which would keep a binding Ready through a minute of trouble.
+    const fresh: Report = { ...report, binding: { ...binding, status: undefined } };
+    const ready = planStatus(fresh, undefined, world).status.conditions?.[0]?.status === 'True';
+    for (const { reason, message } of byPrecedence(report.findings)) {
+      if (stalls({ reason })) (ready ? previewed : stalling).push({ binding: name, reason, message });
+      if (reason === 'Contended') warnings.push({ binding: name, reason, message });
+    }
+    if (!isPreviewed(binding)) warnings.push(...report.warnings.map((note) => ({ binding: name, ...note })));
+  }
+  return { stalling, previewed, warnings };
+}
+
+export type BindingState = 'active' | 'suspended' | 'dryRun' | 'deleting';
+
+export function stateOf(binding: Binding): BindingState {
+  if (binding.spec.suspend) return 'suspended';
+  if (isDeleted(binding)) return 'deleting';
+  return binding.spec.dryRun ? 'dryRun' : 'active';
+}
+
+function retainedPools({ first }: Course): Remark[] {
+  return [...first.plan.pools.values()]
+    .flatMap(({ claims }) => claims.filter(({ role }) => role === 'retaining'))
+    .map(({ name, poolID }) => {
+      const message = `It lets go of ${shortName(poolID)}, and leaves its members there.`;
+      return { binding: name, reason: 'Retained', message };
+    });
+}

@@ -1,0 +1,47 @@
+import { counted } from '../../plan/finding.ts';
+import type { InspectSettings } from '../inspect.ts';
+import type { Loaded } from '../manifests/load.ts';
+import { formatProblem, type Problem } from '../manifests/problem.ts';
+import { print } from '../output/print.ts';
+import { type Report, withProgress } from '../output/progress.ts';
+import { namespaceOf } from '../settings.ts';
+import { AzureReads } from '../survey/azure-reads.ts';
+import { forecast } from '../survey/forecast.ts';
+import { readWorld } from '../survey/live.ts';
+import { diffOf } from './diff.ts';
+import { documentOf, type PlanDocument } from './document.ts';
+import { applyFiles, asCreated } from './files.ts';
+
+const EXIT_CODES = { unchanged: 0, error: 1, changes: 2 } as const;
+
+/** Returns the exit code. */
+export async function runPlan(settings: InspectSettings): Promise<number> {
+  const loaded = await load(settings.filename);
+  const made = loaded.problems.length > 0 ? loaded : await withProgress((report) => make(settings, loaded, report));
+  if ('problems' in made) {
+    for (const problem of made.problems) console.error(formatProblem(problem, process.stderr));
+    console.error(`error: ${counted(made.problems.length, 'problem')} in the files, so nothing was planned`);
+    return EXIT_CODES.error;
+  }
+  print(settings.output, made, diffOf);
+  return EXIT_CODES[made.result];
+}
+
+async function load(paths: readonly string[] | undefined): Promise<Loaded> {
+  if (!paths) return { bindings: [], problems: [] };
+  const { loadBindings } = await import('../manifests/load.ts');
+  return loadBindings(paths);
+}
+
+async function make(
+  settings: InspectSettings,
+  { bindings: files }: Loaded,
+  report: Report,
+): Promise<PlanDocument | { readonly problems: readonly Problem[] }> {
+  const extraBindings = files.map((file) => asCreated(file, 0));
+  const live = await readWorld(settings, report, extraBindings);
+  const { bindings, sources, problems } = applyFiles(live.cluster.bindings, files, live.now);
+  if (problems.length > 0) return { problems };
+  const world = { ...live, cluster: { ...live.cluster, bindings } };
+  return documentOf(await forecast(world, new AzureReads(settings, report)), sources, namespaceOf(settings));
+}

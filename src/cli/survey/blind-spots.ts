@@ -1,0 +1,100 @@
+/** What could not be read, in words for the person at the command line. Status words the same for the workers. */
+import type { Failure, FailureKind } from '../../model/failure.ts';
+import { canonical, kindOf, shortName } from '../../model/ids.ts';
+import { listed } from '../../plan/finding.ts';
+import { isPreviewed } from '../../plan/plan.ts';
+import { serviceOf } from '../../plan/select.ts';
+import type { World } from '../../plan/world.ts';
+import { compareNames } from '../output/page.ts';
+import { type Forecast, writesAnything } from './forecast.ts';
+
+export interface Remark {
+  /** Absent when it concerns no one binding. */
+  readonly binding?: string;
+  readonly reason: string;
+  readonly message: string;
+}
+
+const ADVICE: Readonly<Record<FailureKind, string>> = {
+  forbidden: 'Check --azure-auth, and that this identity has read rights there.',
+  rejected: 'Check the id.',
+  throttled: 'Try again once the quota allows.',
+  busy: 'Try again once that operation has ended.',
+  unavailable: 'Check the route to Azure, and try again.',
+  unverified: 'Try again.',
+};
+
+/** With any of these, the forecast is incomplete. */
+export function blindSpots(forecast: Forecast): Remark[] {
+  const { actual, preview } = forecast;
+  const { cluster } = actual.first.world;
+  const needed = neededTargets(forecast);
+  const spots = failedReads(forecast, (target) => needed.has(target));
+  for (const name of new Set(cluster.bindings.flatMap((binding) => serviceOf(binding) ?? []))) {
+    const service = cluster.services.get(name);
+    if (service?.kind !== 'unreadable') continue;
+    spots.push({ reason: 'ReadFailed', message: `Cannot read the Service ${name}: ${service.message}` });
+  }
+  if (cluster.uninstalling) {
+    spots.push({ reason: 'Uninstalling', message: 'poolbinder is being uninstalled, and changes nothing.' });
+  }
+  if ([actual, preview].some((course) => course && writesAnything(course.last.plan))) {
+    const message = `There is more to write after ${actual.steps.length} steps. Look for bindings whose labels undo each other.`;
+    spots.push({ reason: 'Unsettled', message });
+  }
+  return spots;
+}
+
+/** Where the operator may know more than this reading does. */
+export function doubts(forecast: Forecast, namespace: string): Remark[] {
+  const needed = neededTargets(forecast);
+  return [
+    ...failedReads(forecast, (target) => !needed.has(target)),
+    ...missingLedgers(forecast.actual.first.world, namespace),
+  ];
+}
+
+/** The planner goes on asking for a read that it cannot do without, and takes any answer for one that it can. */
+function neededTargets({ actual, preview }: Forecast): ReadonlySet<string> {
+  return new Set([...actual.steps, ...(preview?.steps ?? [])].flatMap(({ plan }) => [...plan.reads.keys()]));
+}
+
+function failedReads({ known }: Forecast, counts: (target: string) => boolean): Remark[] {
+  const failed = [...known]
+    .flatMap(([target, { failure }]) => (failure && counts(target) ? [{ target, failure }] : []))
+    .toSorted((a, b) => compareNames(a.target, b.target));
+  // A sign-in that is refused fails every read alike.
+  const alike = Map.groupBy(failed, ({ failure }) => `${failure.code} ${failure.message}`);
+  return [...alike.values()].flatMap((group) => {
+    const what = listed(group.map(({ target }) => describeTarget(target)));
+    return group.slice(0, 1).map(({ failure }) => ({ reason: 'ReadFailed', message: describeFailure(what, failure) }));
+  });
+}
+
+function describeTarget(target: string): string {
+  const nouns = {
+    loadBalancer: 'the load balancer',
+    scaleSet: 'the scale set',
+    virtualMachine: 'the VM',
+    scaleSetList: 'the scale sets of',
+    virtualMachineList: 'the VMs of',
+  };
+  return `${nouns[kindOf(target)]} ${shortName(target)}`;
+}
+
+function describeFailure(what: string, { kind, code, message, requestID }: Failure): string {
+  const request = requestID === undefined ? '' : ` (request ${requestID})`;
+  return `Cannot read ${what}. ${code}${request}: ${message.trimEnd().replace(/\.?$/, '.')} ${ADVICE[kind]}`;
+}
+
+/** In the wrong namespace there is no ledger, and the plan would quietly show too few removals. */
+function missingLedgers({ cluster, ledgers, unreadableLedgers }: World, namespace: string): Remark[] {
+  const pools = cluster.bindings
+    .filter((binding) => binding.spec.mode === 'Manage' && !isPreviewed(binding))
+    .flatMap(({ status }) => status?.pools ?? [])
+    .filter(({ id, members }) => members > 0 && !ledgers.has(canonical(id)) && !unreadableLedgers.has(canonical(id)));
+  if (pools.length === 0) return [];
+  const names = listed([...new Set(pools.map(({ id }) => shortName(id)))]);
+  const message = `The namespace ${namespace} has no ledger for ${names}, so removals may be missing here. Set --namespace to the operator's.`;
+  return [{ reason: 'LedgerNotFound', message }];
+}
