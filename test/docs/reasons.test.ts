@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { PATIENT_REASONS, READY_REASONS, REASONS, STALLED_REASONS, TRANSIENT_REASONS } from '../../src/api/reasons.ts';
+import { filesIn, read, tableUnder } from './pages.ts';
+
+const PAGE = read('docs/reasons.md');
+const CONDITION_REASONS: readonly string[] = [...READY_REASONS, ...REASONS];
+
+/** The reasons outside conditions have no list of their own, so they are found where they are given. */
+function reasonsIn(code: string): string[] {
+  return [...code.matchAll(/\breason: [^,\n]*|\bkept\(\s*'\w+'|\bunwanted\(\s*'\w+',\s*'\w+'/g)].flatMap(([given]) =>
+    [...given.matchAll(/'([A-Z]\w+)'/g)].map(([, reason]) => reason!),
+  );
+}
+
+function reasonsUnder(heading: string): string[] {
+  return tableUnder(PAGE, heading).map(([reason]) => reason!);
+}
+
+test.each([
+  ['Ready', READY_REASONS],
+  ['Stalled at once', STALLED_REASONS],
+  ['Stalled after two minutes', PATIENT_REASONS],
+  ['Reconciling', TRANSIENT_REASONS],
+])('the table "%s" has its reasons, in order of precedence, with no empty cell', (heading, reasons) => {
+  expect(reasonsUnder(heading)).toEqual(reasons);
+  expect(tableUnder(PAGE, heading).flat()).not.toContain('');
+});
+
+test('the other tables have exactly the reasons that nodes, events and pods are given', () => {
+  const sources = [...filesIn('src/plan', /\.ts$/), ...filesIn('src/controller', /\.ts$/), 'src/kube/gates.ts'];
+  const given = sources.flatMap((file) => reasonsIn(read(file)));
+  const documented = ['Not joining', 'Leaving', 'Other causes', 'Events', 'Pods'].flatMap(reasonsUnder);
+  const others = (reasons: string[]) => new Set(reasons.filter((reason) => !CONDITION_REASONS.includes(reason)));
+  expect(others(documented)).toEqual(others(given));
+});
