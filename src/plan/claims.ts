@@ -70,7 +70,7 @@ export function ownersIn(ledger: Ledger | undefined): ReadonlySet<string> {
   return names;
 }
 
-export function roleOf(binding: Binding, ledgers: readonly Ledger[], world: World, evidence: Evidence): Role {
+export function roleOf(binding: Binding, world: World, evidence: Evidence): Role {
   const { suspend, dryRun, deletionPolicy, mode } = binding.spec;
   const { uninstalling } = world.cluster;
   // Nothing is written before the finalizer is on, or a deletion could leave it behind.
@@ -79,8 +79,7 @@ export function roleOf(binding: Binding, ledgers: readonly Ledger[], world: Worl
   if (suspend) return 'paused';
   if (dryRun || deletionPolicy === 'Retain' || mode === 'Assist') return 'retaining';
   // The wait lets its orders expire, and lets the new name of a renamed binding arrive.
-  const hasAnything = ledgers.length > 0 || binding.spec.nodeLabels !== undefined;
-  return hasAnything && !evidence.hasPassed(world.bindingSeen(binding).at + ORDER_LIFETIME_MS) ? 'paused' : 'removing';
+  return evidence.hasPassed(world.bindingSeen(binding).at + ORDER_LIFETIME_MS) ? 'removing' : 'paused';
 }
 
 export function claimsOf(binding: Binding, role: Role, ledgers: readonly Ledger[]): Claim[] {

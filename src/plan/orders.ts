@@ -11,12 +11,14 @@ export function writesOf(plans: Iterable<PoolPlan>): ReadonlyMap<string, readonl
     const changing = [...plan.outcomes.values()].filter((outcome) => outcome.change);
     for (const [target, outcomes] of Map.groupBy(changing, (outcome) => outcome.target)) {
       writes.set(target, [...(writes.get(target) ?? []), changesOf(plan, outcomes)]);
-      // Only the witness can confirm a write, so it is read again after each job on the target.
-      for (const witness of new Set(outcomes.map((outcome) => outcome.witness)))
-        plan.evidence.isWitnessed(target, witness);
     }
   }
   return writes;
+}
+
+/** Only its witness can confirm a write, so that is read again after each job on the write's target. */
+export function askWitnesses({ outcomes, evidence }: PoolPlan): void {
+  for (const { change, target, witness } of outcomes.values()) if (change) evidence.isWitnessed(target, witness);
 }
 
 function changesOf({ id, state, claims, ledger, reliedOn }: PoolPlan, outcomes: readonly Outcome[]): PoolChanges {

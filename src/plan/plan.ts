@@ -8,7 +8,7 @@ import { releaseDropped } from './dropped.ts';
 import { Evidence } from './evidence.ts';
 import { type LabelPlan, planLabels } from './labels.ts';
 import { Nodes } from './nodes.ts';
-import { writesOf } from './orders.ts';
+import { askWitnesses, writesOf } from './orders.ts';
 import { planPool, type PoolPlan } from './pool.ts';
 import { type Report, reportOn } from './report.ts';
 import { type Gate, gatesOf, labelClaimOf, type Standing } from './standing.ts';
@@ -71,7 +71,7 @@ function planOnce(world: World, nodes: Nodes, labelReverts: LabelReverts): Plan 
   const ledgers = ledgersByBinding(world.ledgers.values());
   const bindings = world.cluster.bindings.toSorted(oldestFirst).map((binding) => {
     const own = ledgers.get(binding.metadata.name) ?? [];
-    const role = roleOf(binding, own, world, evidence);
+    const role = roleOf(binding, world, evidence);
     return { binding, role, claims: claimsOf(binding, role, own) };
   });
 
@@ -104,6 +104,8 @@ function planOnce(world: World, nodes: Nodes, labelReverts: LabelReverts): Plan 
   const reports = new Map(standings.map((one) => [one.binding.metadata.name, reportOn(one, labels, world)]));
   const gates = standings.flatMap((standing) => gatesOf(standing, world));
   const writes = writesOf(pools.values());
+  // Nobody carries out the writes of a preview, or of `poolbinder plan`.
+  if (world.stamp !== BEGINNING) for (const pool of pools.values()) askWitnesses(pool);
   const needs = needsOf([evidence, ...[...pools.values()].map((pool) => pool.evidence)]);
   return { pools, writes, labels, gates, reports, ...needs };
 }

@@ -51,7 +51,10 @@ export function reportOn(standing: Standing, labels: LabelPlan, world: World): R
     ({ claim, plan }) => ownersIn(plan.ledger).has(name) || claim.refusal?.reason === 'LedgerUnreadable',
   );
   const readEnough = pools.every(({ claim }, index) => claim.refusal ?? reports[index]?.verified);
-  const leaving = role === 'retaining' || (role === 'removing' && readEnough);
+  // A binding that never had a pool to write to has no orders to wait out.
+  const neverActed = pools.every(({ claim, plan }) => claim.refusal ?? plan.state === 'missing');
+  const mayRemove = role === 'removing' || (isDeleted(binding) && !binding.spec.suspend && neverActed);
+  const leaving = role === 'retaining' || (mayRemove && readEnough);
   return {
     binding,
     findings: isDeleted(binding) ? whileDeleting(findings) : role === 'paused' ? [idle, ...findings] : findings,
