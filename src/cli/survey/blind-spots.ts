@@ -2,7 +2,7 @@
 import type { Failure, FailureKind } from '../../model/failure.ts';
 import { canonical, kindOf, shortName } from '../../model/ids.ts';
 import { listed } from '../../plan/finding.ts';
-import { isPreviewed } from '../../plan/plan.ts';
+import { isPreviewed, type Plan } from '../../plan/plan.ts';
 import { serviceOf } from '../../plan/select.ts';
 import type { World } from '../../plan/world.ts';
 import { compareNames } from '../output/page.ts';
@@ -42,7 +42,16 @@ export function blindSpots(forecast: Forecast): Remark[] {
     const message = `There is more to write after ${actual.steps.length} steps. Look for bindings whose labels undo each other.`;
     spots.push({ reason: 'Unsettled', message });
   }
-  return spots;
+  return spots.length > 0 ? spots : unverified(actual.last.plan);
+}
+
+/** Whatever else keeps the planner from vouching for a binding must not pass for "no changes". */
+function unverified({ reports }: Plan): Remark[] {
+  return [...reports]
+    .filter(([, { binding }]) => !isPreviewed(binding))
+    .flatMap(([binding, { findings }]) =>
+      findings.flatMap(({ reason, message }) => (reason === 'NotVerified' ? [{ binding, reason, message }] : [])),
+    );
 }
 
 /** Where the operator may know more than this reading does. */
