@@ -176,5 +176,5 @@ const LEDGER = fields<Ledger>({
   entries: mapOf(ENTRY),
   window: optional(fields<RemovalWindow>({ start: NUMBER, members: NUMBER, removed: NUMBER })),
   removed: mapOf(NUMBER),
-  reverts: mapOf(fields<Reverts>({ times: listOf(NUMBER), retryAt: optional(NUMBER) })),
+  reverts: mapOf(fields<Reverts>({ times: listOf(NUMBER), retryAt: optional(NUMBER), ofRemoval: FLAG })),
 });

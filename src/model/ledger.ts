@@ -39,6 +39,8 @@ export interface Reverts {
   readonly times: readonly number[];
   /** Set once it is contended: no retry before this time. */
   readonly retryAt?: number;
+  /** It was a removal that was undone. Back-off earned in one direction never delays the other. */
+  readonly ofRemoval?: true;
 }
 
 export interface RemovalWindow {

@@ -28,6 +28,8 @@ export interface Claim {
   readonly poolID: string;
   /** False for a pool that was dropped from `backendPools` and is known only from its ledger. */
   readonly listed: boolean;
+  /** It is paused only until the pools that the binding still lists have converged. */
+  readonly waiting?: boolean;
   readonly membership: 'IP' | 'NIC';
   readonly family: IPFamily;
   readonly virtualNetworkID?: string;
@@ -95,7 +97,7 @@ export function claimsOf(binding: Binding, role: Role, ledgers: readonly Ledger[
     .filter((ledger) => !listed.some((claim) => claim.pool === ledger.pool))
     .map(({ pool, membership, family }): Claim => {
       const terms = { pool, poolID: pool, listed: false, membership, family };
-      return { ...shared, ...terms, role: role === 'active' ? whenDropped : role };
+      return { ...shared, ...terms, role: role === 'active' ? whenDropped : role, waiting: role === 'active' };
     });
   return [...listed, ...dropped];
 }

@@ -28,7 +28,10 @@ export function wishLeftovers(pool: PoolContext, wishes: Wishes): void {
     const owners = successors(pool, union(entry?.bindings ?? [], wishes.adopted.get(member) ?? []));
     const paused = owners.filter((claim) => claim.role === 'paused');
     if (paused.length > 0) {
-      wishes.add(member, { desire: pinOrMove(pool, member, paused), bindings: names(paused) });
+      // A dropped pool may carry traffic for as long as it waits, and the wait is only a guard.
+      const exit = paused.every(isWaiting) ? exitOf(pool, member, entry, owners) : PAUSED;
+      const desire = leavesBy(exit, 'urgent', 'gone') ? exit : pinOrMove(pool, member, paused);
+      wishes.add(member, { desire, bindings: names(paused) });
     } else if (managing && !wishes.all.has(member)) {
       wishes.add(member, { desire: exitOf(pool, member, entry, owners), bindings: names(owners) });
     }
@@ -49,8 +52,12 @@ function adoptByName(pool: PoolContext, wishes: Wishes): void {
   }
 }
 
+function isWaiting(claim: Claim): boolean {
+  return claim.waiting === true && !claim.refusal;
+}
+
 function pinOrMove(pool: PoolContext, member: string, paused: readonly Claim[]): Desire {
-  const movesTo = paused.every((claim) => !claim.listed && !claim.refusal) ? pool.moves.get(member) : undefined;
+  const movesTo = paused.every(isWaiting) ? pool.moves.get(member) : undefined;
   return movesTo === undefined ? PAUSED : { kind: 'unwanted', exit: 'moved', why: MOVING, movesTo };
 }
 

@@ -28,8 +28,10 @@ export function outcomeOf(pool: PoolContext, member: Recorded, hold: Finding | u
   const step = member.desire.kind === 'unwanted' ? leave(pool, member, hold) : stay(pool, member);
   const restoresEgress = step.progress === 'adding' && termsOf(pool).traffic === 'Outbound';
   const backoff = restoresEgress ? pool.world.policy.resyncMs : CONTENTION_MS;
-  const earlier = pool.ledger.reverts[member.key];
-  const reverts = member.news === 'reverted' ? noteRevert(earlier, pool.world.now, backoff) : earlier;
+  const ofRemoval = member.desire.kind === 'unwanted' || undefined;
+  const stored = pool.ledger.reverts[member.key];
+  const earlier = stored?.ofRemoval === ofRemoval ? stored : undefined;
+  const reverts = member.news === 'reverted' ? { ...noteRevert(earlier, pool.world.now, backoff), ofRemoval } : earlier;
   const wait = step.change && (contended(pool, reverts) ?? (restoresEgress ? undefined : lockedByAKS(pool, member)));
   return {
     ...member,

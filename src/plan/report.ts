@@ -23,6 +23,8 @@ export interface Report {
   readonly found: boolean;
   /** The oldest of those reads. Infinity for a binding that reads nothing. */
   readonly readAt: number;
+  /** When this process first saw its present generation. */
+  readonly seenAt: number;
   /** Once this plan's ledgers are stored, its finalizer may go. */
   readonly released: boolean;
 }
@@ -64,6 +66,7 @@ export function reportOn(standing: Standing, labels: LabelPlan, world: World): R
     unread: reports.some((report) => report.unread),
     found: verified && pools.every(({ claim, plan }) => !claim.listed || typeof plan.state === 'object'),
     readAt: Math.min(...reports.map((report) => report.readAt)),
+    seenAt: world.bindingSeen(binding).at,
     released: leaving && !holdsMembers && !labels.holding.has(name),
   };
 }

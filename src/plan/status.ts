@@ -17,6 +17,7 @@ import type { World } from './world.ts';
 /** How long churn and drift may stay open before a converged binding stops being Ready. */
 const CHURN_GRACE_MS = 60_000;
 const PATIENCE_MS = 2 * 60_000;
+const FIRST_TRY_MS = 30_000;
 
 const STALLED: ReadonlySet<string> = new Set(STALLED_REASONS);
 const PATIENT: ReadonlySet<string> = new Set(PATIENT_REASONS);
@@ -53,11 +54,10 @@ export function planStatus(
   const known = new Map([...inheritedOnsets(current), ...(earlier ?? [])]);
   const onsets = new Map(findings.map(({ reason }) => [reason, known.get(reason) ?? world.now]));
 
-  // Until Azure has been read, a new leader knows less than the status that it inherited.
   const blindUntil = report.readAt + trustMs(world);
-  if (current?.conditions && report.unread && findings[0]?.reason === 'NotVerified' && world.now < blindUntil) {
-    return { status: current, onsets, wakeAt: blindUntil };
-  }
+  const inheritedUntil = inheritanceOf(report, findings, current, blindUntil);
+  if (current && world.now < inheritedUntil) return { status: current, onsets, wakeAt: inheritedUntil };
+
   const verdict =
     chosen(report, findings) ??
     converged(report, findings, onsets, { now: world.now, blindUntil, current }) ??
@@ -72,6 +72,22 @@ export function planStatus(
 
 export function byPrecedence(findings: readonly Finding[]): Finding[] {
   return findings.toSorted((a, b) => REASONS.indexOf(a.reason) - REASONS.indexOf(b.reason));
+}
+
+/** Until when a new leader knows less than the status that it inherited, which therefore stands. */
+function inheritanceOf(
+  report: Report,
+  findings: readonly Finding[],
+  current: BindingStatus | undefined,
+  blindUntil: number,
+): number {
+  const inherited = current?.conditions?.[0]?.reason;
+  const reason = findings[0]?.reason;
+  if (inherited === undefined) return 0;
+  if (report.unread && reason === 'NotVerified') return blindUntil;
+  // That Azure refuses a write is known again only once this leader has tried it.
+  const wasRefused = inherited === 'AzureRejected' || inherited === 'Forbidden';
+  return wasRefused && (reason === 'Applying' || reason === 'NotVerified') ? report.seenAt + FIRST_TRY_MS : 0;
 }
 
 function inheritedOnsets(status: BindingStatus | undefined): Onsets {
