@@ -1,0 +1,281 @@
+import type { Address, AzureSimulator } from '../sandbox/azure/simulator.ts';
+import { modelOf, TIER, VMS, type Estate } from './estate.ts';
+import type { Intent } from './intent.ts';
+import { Random } from './random.ts';
+import { guardOf, OUT_OF_SERVICE, SCALING_DOWN, stayers, type BindingState, type NodeState } from './rules.ts';
+import { Tally } from './verdicts.ts';
+
+const SET_SIZE = { least: 3, most: 5 };
+const MOST_FOREIGN_ADDRESSES = 20;
+/** A third revert in ten minutes would rightly make the operator back off for ten more. */
+const DRIFT_SPACING_MS = 7 * 60_000;
+const TYPO = 'no-such-group';
+const CLEAN = { retired: false, exclusion: undefined, taint: undefined };
+
+/** The selections that each binding moves between. */
+const SELECTIONS: Readonly<Record<string, readonly (readonly string[])[]>> = {
+  web: [['edge-a', 'edge-b'], ['edge-a'], ['edge-b']],
+  guest: [['edge-a', 'apps-a'], ['edge-b'], [VMS, 'egress']],
+  apps: [['apps-a', 'apps-b'], ['apps-a'], ['apps-b']],
+  vms: [[VMS]],
+};
+
+/** Resolves to what it did, or to nothing if it found nothing to do. */
+type Move = () => Promise<string | undefined> | string | undefined;
+
+/** What people, autoscalers and other controllers do to a cluster and its Azure. Moves are made one at a time. */
+export class Churn {
+  readonly made = new Tally();
+  readonly #azure: AzureSimulator;
+  readonly #estate: Estate;
+  readonly #intent: Intent;
+  readonly #random: Random;
+  /** Faults provoke as often as timing has it, which must not shift the other choices. */
+  readonly #provoking: Random;
+  readonly #note: (text: string) => void;
+  readonly #moves: Generator<[string, Move], never>;
+  readonly #driftedAt = new Map<string, number>();
+  /** Our entries as they once stood in the pool `web`, for a stale writer to put back. */
+  #staleAddresses: readonly Address[] = [];
+  #turn: Promise<unknown> = Promise.resolve();
+  #names = 0;
+  #strangers = 0;
+
+  constructor(azure: AzureSimulator, estate: Estate, intent: Intent, seed: number, note: (text: string) => void) {
+    const random = new Random(seed, 'churn');
+    this.#azure = azure;
+    this.#estate = estate;
+    this.#intent = intent;
+    this.#random = random;
+    this.#provoking = new Random(seed, 'provocations');
+    this.#note = note;
+    const moves: [string, number, Move][] = [
+      ['scale', 3, () => this.#scale(random.pick([...estate.sets.keys()])!)],
+      ['register', 1, () => this.#register()],
+      ['signal', 4, () => this.#signal()],
+      ['deselect', 3, () => this.#deselect()],
+      ['restore', 5, () => this.#restore()],
+      ['not-ready', 2, () => this.#editNode(random.pick(this.#nodes), { ready: false })],
+      ['edit', 3, () => this.#reselect()],
+      ['edit', 1, () => this.#editOther()],
+      ['typo', 1, () => this.#edit(random.pick(['web', 'apps', 'vms'])!, { groups: [TYPO] })],
+      ['rename', 1, () => this.#rename()],
+      ['delete-or-create', 1, () => this.#deleteOrCreate()],
+      ['drift', 2, () => this.#loseMember()],
+      ['drift', 1, () => this.#putBackAddress()],
+      ['drift', 1, () => this.#wipeModel()],
+      ['drift', 1, () => this.#stripLabel()],
+      ['stranger', 1, () => this.#addStranger()],
+    ];
+    this.#moves = random.deck(moves.flatMap(([name, weight, move]) => Array(weight).fill([name, move])));
+  }
+
+  /** One random move. */
+  step(): Promise<void> {
+    return this.#make(...this.#moves.next().value);
+  }
+
+  /** Makes work for a fault to meet: a new address for an IP pool, and a change to an instance. */
+  async provoke(): Promise<void> {
+    await this.#make('scale', () => this.#replace('edge-a', this.#provoking));
+    await this.#make('signal', () => {
+      const node = this.#provoking.pick(this.#nodes.filter(({ group }) => group.startsWith('apps')));
+      return this.#editNode(node, { exclusion: node?.exclusion === 'true' ? 'false' : 'true' });
+    });
+  }
+
+  /** Undoes what would rightly hold work back for good, so that exactly one state of Azure is correct. */
+  async heal(): Promise<void> {
+    const intent = this.#intent;
+    await this.#turn;
+    for (const { role, groups } of intent.now.bindings) {
+      if (groups.includes(TYPO)) await this.#make('heal', () => this.#edit(role, { groups: SELECTIONS[role]![0]! }));
+    }
+    for (const node of this.#nodes.filter(({ ready }) => !ready)) {
+      await this.#make('heal', () => this.#editNode(node, { ready: true }));
+    }
+    for (const pool of Object.values(this.#estate.pools)) {
+      const groups = intent.now.bindings.flatMap((binding) => (binding.pools.includes(pool) ? binding.groups : []));
+      for (const node of this.#nodes.filter((each) => groups.includes(each.group) && !isClean(each))) {
+        const short = stayers(intent.now, pool).length < guardOf(intent.now, pool, 'minMembers');
+        if (short) await this.#make('heal', () => this.#editNode(node, CLEAN));
+      }
+    }
+  }
+
+  get #nodes(): NodeState[] {
+    return [...this.#intent.now.nodes.values()];
+  }
+
+  #make(name: string, move: Move): Promise<void> {
+    const made = this.#turn.then(async () => {
+      const what = await move();
+      if (what === undefined) return;
+      this.made.add(name);
+      this.#note(`${name}: ${what}`);
+    });
+    this.#turn = made;
+    return made;
+  }
+
+  async #editNode(node: NodeState | undefined, change: Partial<NodeState>): Promise<string | undefined> {
+    if (!node) return undefined;
+    await this.#intent.editNode(node.machine.name, change);
+    return `${node.machine.name} ${JSON.stringify(change)}`;
+  }
+
+  async #scaleOut(group: string, ready: boolean): Promise<string> {
+    const machine = this.#estate.scaleOut(group);
+    await this.#intent.addNode({ machine, group, ready });
+    return `+${machine.name}${ready ? '' : ' (not ready)'}`;
+  }
+
+  async #scaleIn(group: string, random = this.#random): Promise<string> {
+    const set = this.#estate.sets.get(group)!;
+    const machine = random.pick(set.machines.slice(0, -1))!;
+    await this.#intent.deleteNode(machine.name);
+    set.scaleIn([machine]);
+    return `-${machine.name}`;
+  }
+
+  #scale(group: string): Promise<string> {
+    const size = this.#estate.sets.get(group)!.machines.length;
+    const grows = size <= SET_SIZE.least || (size < SET_SIZE.most && this.#random.oneIn(2));
+    return grows ? this.#scaleOut(group, !this.#random.oneIn(3)) : this.#scaleIn(group);
+  }
+
+  async #replace(group: string, random = this.#random): Promise<string> {
+    const added = await this.#scaleOut(group, true);
+    const full = this.#estate.sets.get(group)!.machines.length > SET_SIZE.most;
+    return full ? `${added} ${await this.#scaleIn(group, random)}` : added;
+  }
+
+  /** A lone VM loses its Node, or gets a new one. The first always has one, for the sake of `minMembers`. */
+  async #register(): Promise<string> {
+    const machine = this.#random.pick(this.#estate.virtualMachines.slice(1))!;
+    const registered = this.#intent.now.nodes.has(machine.name);
+    await (registered
+      ? this.#intent.deleteNode(machine.name)
+      : this.#intent.addNode({ machine, group: VMS, ready: true }));
+    return `${registered ? '-' : '+'}${machine.name}`;
+  }
+
+  async #signal(): Promise<string | undefined> {
+    const signals = [{ exclusion: 'true' }, { taint: OUT_OF_SERVICE }, { taint: SCALING_DOWN }] as const;
+    const [signal, node] = [this.#random.pick(signals)!, this.#random.pick(this.#nodes)!];
+    if (!this.#random.oneIn(5)) return this.#editNode(node, signal);
+    for (const each of this.#nodes.filter(({ group }) => group === node.group)) await this.#editNode(each, signal);
+    return `all of ${node.group} ${JSON.stringify(signal)}`;
+  }
+
+  /** Not a newcomer: one that was never seen selected gets two minutes for its labels to arrive. */
+  #deselect(): Promise<string | undefined> {
+    const { nodes } = this.#intent.atLastCalm;
+    const settled = this.#nodes.filter(({ machine }) => nodes.has(machine.name) && isClean(nodes.get(machine.name)!));
+    return this.#editNode(this.#random.pick(settled), { retired: true });
+  }
+
+  async #restore(): Promise<string | undefined> {
+    const nodes = this.#random.shuffled(this.#nodes.filter((node) => !isClean(node))).slice(0, 2);
+    for (const node of nodes)
+      await this.#editNode(node, { ...CLEAN, ...(this.#random.oneIn(3) && { exclusion: 'false' }) });
+    return nodes.map(({ machine }) => machine.name).join(', ') || undefined;
+  }
+
+  #binding(role: string): BindingState | undefined {
+    return this.#intent.now.bindings.find((binding) => binding.role === role);
+  }
+
+  async #edit(role: string, change: Partial<BindingState>): Promise<string | undefined> {
+    const binding = this.#binding(role);
+    if (binding) await this.#intent.edit(binding, change);
+    return binding && `${binding.name} ${JSON.stringify({ ...change, pools: change.pools?.map(({ name }) => name) })}`;
+  }
+
+  #reselect(): Promise<string | undefined> {
+    const role = this.#random.pick(['web', 'web', 'guest', 'apps'])!;
+    const others = SELECTIONS[role]!.filter((groups) => groups.join() !== this.#binding(role)?.groups.join());
+    return this.#edit(role, { groups: this.#random.pick(others)! });
+  }
+
+  #editOther(): Promise<string | undefined> {
+    if (this.#random.oneIn(3)) return this.#edit('web', { owned: { [TIER]: `edge-${++this.#names}` } });
+    const { shared, spare } = this.#estate.pools;
+    return this.#edit('base', { pools: this.#binding('base')!.pools.includes(spare) ? [shared] : [shared, spare] });
+  }
+
+  /** As Argo CD and Flux do it: apply, then prune. */
+  async #rename(): Promise<string> {
+    const old = this.#random.pick(this.#intent.now.bindings)!;
+    const name = `${old.role}-${++this.#names}`;
+    await this.#intent.bind({ ...old, name });
+    await this.#intent.unbind(old.name);
+    return `${old.name} to ${name}`;
+  }
+
+  async #deleteOrCreate(): Promise<string> {
+    const role = this.#random.pick(['guest', 'vms'])!;
+    const name = this.#binding(role)?.name;
+    const fresh = { ...this.#estate.bindings.find((each) => each.role === role)!, name: `${role}-${++this.#names}` };
+    await (name ? this.#intent.unbind(name) : this.#intent.bind(fresh));
+    return name ? `-${name}` : `+${fresh.name}`;
+  }
+
+  /** One of the candidates that has not drifted lately. */
+  #pickForDrift(scope: string, candidates: readonly string[]): string | undefined {
+    for (const [key, at] of this.#driftedAt) if (Date.now() - at > DRIFT_SPACING_MS) this.#driftedAt.delete(key);
+    const picked = this.#random.pick(candidates.filter((name) => !this.#driftedAt.has(`${scope} ${name}`)));
+    if (picked) this.#driftedAt.set(`${scope} ${picked}`, Date.now());
+    return picked;
+  }
+
+  #loseMember(): string | undefined {
+    const pool = this.#random.pick(Object.values(this.#estate.pools))!;
+    const { nodes } = this.#intent.now;
+    const members = [...this.#estate.contents(pool).keys()].filter((member) => nodes.has(member));
+    const machine = nodes.get(this.#pickForDrift(pool.name, members) ?? '')?.machine;
+    if (!machine) return undefined;
+    const others = this.#azure.addresses(pool.id).filter(({ ip }) => ip !== machine.ipv4);
+    if (pool.membership === 'NIC') this.#azure.detach(machine, pool.id);
+    else this.#azure.setAddresses(pool.id, others);
+    return `${machine.name} out of ${pool.name}`;
+  }
+
+  #putBackAddress(): string | undefined {
+    const { id, name } = this.#estate.pools.web;
+    const present = this.#azure.addresses(id);
+    const absent = this.#staleAddresses.filter(({ ip }) => !present.some((address) => address.ip === ip));
+    this.#staleAddresses = present.filter(({ adminState }) => adminState !== 'Down');
+    const nameOf = ({ ip }: Address): string => this.#estate.nameOf(ip)!;
+    const member = this.#pickForDrift(name, absent.map(nameOf));
+    if (member) this.#azure.setAddresses(id, [...present, absent.find((address) => nameOf(address) === member)!]);
+    return member && `${member} back into ${name}`;
+  }
+
+  /** An upgrade wipes the model, and a surge instance is born without the pool. */
+  async #wipeModel(): Promise<string | undefined> {
+    const group = this.#random.pick(['egress', 'apps-a'])!;
+    if (!this.#pickForDrift('model', [group])) return undefined;
+    this.#estate.sets.get(group)!.setModelPools([]);
+    return `${modelOf(group)} wiped, ${await this.#replace(group)}`;
+  }
+
+  async #stripLabel(): Promise<string | undefined> {
+    const edge = this.#nodes.filter(({ group }) => group.startsWith('edge')).map(({ machine }) => machine.name);
+    const name = this.#pickForDrift('label', edge);
+    if (name) await this.#intent.stripLabel(name, TIER);
+    return name && `${TIER} off ${name}`;
+  }
+
+  #addStranger(): string | undefined {
+    if (this.#strangers === MOST_FOREIGN_ADDRESSES) return undefined;
+    const pool = this.#random.pick([this.#estate.pools.web, this.#estate.pools.shared])!;
+    const ip = `10.9.1.${++this.#strangers}`;
+    this.#estate.addForeignAddress(pool, { ip, properties: { note: { serial: this.#strangers } } });
+    return `${ip} into ${pool.name}`;
+  }
+}
+
+function isClean({ retired, exclusion, taint }: NodeState): boolean {
+  return !retired && exclusion !== 'true' && !taint;
+}

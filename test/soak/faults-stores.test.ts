@@ -1,0 +1,9 @@
+import { expect, test } from 'vitest';
+import { testFaults } from './cases.ts';
+import { STORE_FAULTS } from './faults.ts';
+
+const rig = testFaults(STORE_FAULTS, { run: 1 });
+
+test('deleting every binding afterwards leaves nothing in Azure, Kubernetes or Redis', async () => {
+  await expect(rig().watching(() => rig().clearAway())).resolves.toBeUndefined();
+});

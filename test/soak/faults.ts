@@ -1,0 +1,210 @@
+import type { Call, Fault as AzureFault } from '../sandbox/azure/simulator.ts';
+import { NAMESPACE, type Product, type Sandbox } from '../sandbox/sandbox.ts';
+import type { Fleet } from './fleet.ts';
+
+/** How long provoked work may take to meet a fault before more is provoked. */
+const PROVOKE_AGAIN_MS = 5000;
+
+/** What a fault acts on. The soak draws its choices at random; the tests take the first and shortest. */
+export interface Stage {
+  readonly sandbox: Sandbox;
+  readonly fleet: Fleet;
+  /** Changes the cluster so that Azure has to be written. */
+  readonly provoke: () => Promise<void>;
+  readonly choose: <T>(...options: readonly T[]) => T;
+  /** Lets the fault last, for up to this long. */
+  readonly linger: (mostSeconds: number) => Promise<void>;
+}
+
+export interface Fault {
+  readonly name: string;
+  /** It has to start from calm, with nothing else going on. */
+  readonly alone?: true;
+  /** Resolves once the fault has certainly struck, and is over. */
+  readonly strike: (stage: Stage) => Promise<void>;
+}
+
+const isWrite = (call: Call): boolean => call.method !== 'GET';
+const isComputeWrite = (call: Call): boolean => call.operation === 'instance.put';
+const isPoll = (call: Call): boolean => call.operation === 'operation.poll';
+const isAny = (): boolean => true;
+
+async function provokeUntil<T>(stage: Stage, what: string, probe: () => T | Promise<T>): Promise<NonNullable<T>> {
+  let provokedAt = -Infinity;
+  return stage.sandbox.until(what, async () => {
+    const outcome = await probe();
+    if (outcome || performance.now() - provokedAt < PROVOKE_AGAIN_MS) return outcome;
+    await stage.provoke();
+    provokedAt = performance.now();
+    return undefined as T;
+  });
+}
+
+interface Answers {
+  readonly faults: readonly AzureFault[];
+  readonly calls: readonly ((call: Call) => boolean)[];
+  readonly times: readonly number[];
+  readonly mostSeconds?: number;
+}
+
+function answering(name: string, { faults, calls, times, mostSeconds = 10 }: Answers): Fault {
+  const strike = async (stage: Stage): Promise<void> => {
+    const { sandbox, choose } = stage;
+    const injected = sandbox.azure.inject({
+      fault: choose(...faults),
+      match: choose(...calls),
+      times: choose(...times),
+    });
+    await provokeUntil(stage, `a call meets ${name}`, () => injected.hits > 0);
+    await stage.linger(mostSeconds);
+    injected.release();
+  };
+  return { name, strike };
+}
+
+const ANY_CALLS = [isWrite, isAny, isPoll, isComputeWrite];
+const WRITES = [isWrite, isWrite, isComputeWrite];
+const SOME = [2, 5, Infinity];
+
+export const AZURE_FAULTS: readonly Fault[] = [
+  answering('429-with-retry-after', {
+    faults: [
+      { kind: 'throttle', retryAfterSeconds: 1 },
+      { kind: 'throttle', retryAfterSeconds: 6, layer: 'Compute' },
+    ],
+    calls: ANY_CALLS,
+    times: SOME,
+  }),
+  // Each of these doubles the backoff, so a few are enough.
+  answering('429-without-retry-after', {
+    faults: [{ kind: 'throttle' }, { kind: 'busy' }],
+    calls: ANY_CALLS,
+    times: [1, 3],
+  }),
+  answering('412', { faults: [{ kind: 'precondition-failed' }], calls: WRITES, times: SOME }),
+  answering('5xx', {
+    faults: [
+      { kind: 'server-error', status: 503 },
+      { kind: 'server-error', applied: true },
+      { kind: 'reset', applied: true },
+    ],
+    calls: ANY_CALLS,
+    times: SOME,
+  }),
+  answering('403', { faults: [{ kind: 'forbidden' }], calls: ANY_CALLS, times: SOME }),
+  // At its longest, this outlasts the client's own timeout.
+  answering('hang', { faults: [{ kind: 'hang' }], calls: ANY_CALLS, times: SOME, mostSeconds: 45 }),
+  answering('failed-operation', { faults: [{ kind: 'fail-operation' }], calls: WRITES, times: SOME }),
+  answering('discarded-write', { faults: [{ kind: 'discard' }], calls: WRITES, times: SOME }),
+];
+
+async function acceptedWrites(worker: Product): Promise<number> {
+  const lines = (await worker.metrics()).text.split('\n');
+  const accepted = lines.filter((line) => /^poolbinder_azure_\w+_total\{.*\.put".*"20\d"/.test(line));
+  return accepted.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+}
+
+/** While every operation is held, a worker that has had a write accepted is in the middle of one. */
+async function killWorker(stage: Stage): Promise<void> {
+  const { sandbox, fleet } = stage;
+  for (let victim: Product | undefined; !victim;) {
+    const held = sandbox.azure.inject({ fault: 'hold' });
+    const { workers } = fleet;
+    const before = await Promise.all(workers.map(acceptedWrites));
+    const busy = await provokeUntil(stage, 'a worker waits for an operation', async () => {
+      const after = await Promise.all(workers.map(acceptedWrites));
+      const writers = workers.filter((_, index) => after[index]! > before[index]!);
+      return held.hits > 0 && writers.length > 0 ? writers : undefined;
+    });
+    victim = busy.find((worker) => !fleet.isSpared(worker));
+    if (victim) await Promise.all([fleet.killAndReplace(victim), stage.linger(15)]);
+    held.release();
+  }
+}
+
+/** It wakes with a plan, orders and watches that are all out of date. */
+async function freezeLeader({ sandbox, fleet, provoke, linger }: Stage): Promise<void> {
+  const leader = await fleet.leader();
+  await provoke();
+  leader.signal('SIGSTOP');
+  const lastLine = leader.logs.at(-1)!;
+  await provoke();
+  await fleet.leader(leader);
+  await linger(5);
+  leader.signal('SIGCONT');
+  await sandbox.until(`${leader.name} finds that it has lost the lead`, () =>
+    leader.logs.slice(leader.logs.lastIndexOf(lastLine)).some(({ msg }) => msg === 'Lost the lead'),
+  );
+}
+
+async function mortalLeader(stage: Stage): Promise<Product> {
+  while (stage.fleet.isSpared(await stage.fleet.leader())) await freezeLeader(stage);
+  return stage.fleet.leader();
+}
+
+async function killLeader(stage: Stage): Promise<void> {
+  const leader = await mortalLeader(stage);
+  await stage.provoke();
+  await Promise.all([stage.fleet.killAndReplace(leader), stage.provoke()]);
+  await stage.fleet.leader(leader);
+}
+
+function deleteConfigMap(sandbox: Sandbox, name: string): Promise<unknown> {
+  return sandbox.cluster.request('DELETE', `/api/v1/namespaces/${NAMESPACE}/configmaps/${name}`);
+}
+
+/** Of pools that always have a binding, since only those ledgers have to come back. */
+async function deleteLedger({ sandbox, provoke, choose }: Stage): Promise<void> {
+  const name = choose('apps', 'web', 'shared', 'egress');
+  const find = async () => (await sandbox.ledgers()).find(({ pool }) => pool.endsWith(`/${name}`));
+  await provoke();
+  await deleteConfigMap(sandbox, (await sandbox.until(`${name} has a ledger`, find)).configMap);
+  await sandbox.until(`the ledger of ${name} is back`, find);
+}
+
+/**
+ * No leader remembers them either. With a removal under way that would rightly leave a member behind, so this strikes
+ * in a calm.
+ */
+async function loseLedgers({ sandbox, fleet }: Stage): Promise<void> {
+  const leader = await fleet.leader();
+  const controllers = fleet.running.filter(({ command }) => command !== 'worker');
+  for (const controller of controllers) controller.signal('SIGSTOP');
+  for (const { configMap } of await sandbox.ledgers()) await deleteConfigMap(sandbox, configMap);
+  for (const standby of controllers.filter((each) => each !== leader)) standby.signal('SIGCONT');
+  await fleet.leader(leader);
+  leader.signal('SIGCONT');
+}
+
+/** Work is under way when it starts, and more arrives as soon as it can. */
+function amidWork(name: string, act: (stage: Stage) => Promise<void>): Fault {
+  const strike = async (stage: Stage): Promise<void> => {
+    await stage.provoke();
+    await act(stage);
+    await stage.provoke();
+  };
+  return { name, strike };
+}
+
+export const PROCESS_FAULTS: readonly Fault[] = [
+  { name: 'kill-worker', strike: killWorker },
+  { name: 'kill-leader', strike: killLeader },
+  { name: 'freeze-leader', strike: freezeLeader },
+  { name: 'lose-ledgers', strike: loseLedgers, alone: true },
+];
+
+export const STORE_FAULTS: readonly Fault[] = [
+  amidWork('flush-redis', ({ sandbox }) => sandbox.redis.flush()),
+  amidWork('restart-redis', async ({ sandbox, linger }) => {
+    await sandbox.redis.stop();
+    await linger(15);
+    await sandbox.redis.start();
+  }),
+  amidWork('restart-api-server', async ({ sandbox, linger }) => {
+    await sandbox.cluster.stopApiServer();
+    await linger(15);
+    await sandbox.cluster.startApiServer();
+  }),
+  amidWork('expire-watches', ({ sandbox }) => sandbox.cluster.expireWatches()),
+  { name: 'delete-ledger', strike: deleteLedger },
+];

@@ -1,0 +1,115 @@
+import { Sandbox } from '../sandbox/sandbox.ts';
+import { Backing } from './backing.ts';
+import { Calm } from './calm.ts';
+import { Churn } from './churn.ts';
+import { Estate, VMS } from './estate.ts';
+import { Fleet, type FleetOptions } from './fleet.ts';
+import { Intent } from './intent.ts';
+import { Safety } from './safety.ts';
+import { Verdicts } from './verdicts.ts';
+
+const MAX_JOURNAL_LINES = 2000;
+const WATCH_MS = 250;
+
+export interface RigOptions extends FleetOptions {
+  readonly seed: number;
+  readonly resyncSeconds: number;
+  /** How many resyncs without a write make a calm. */
+  readonly quietResyncs: number;
+  readonly operationMs: number;
+}
+
+/** A sandbox with the estate, the operator and every check: what the soak and the tests of single faults share. */
+export class Rig {
+  readonly sandbox: Sandbox;
+  readonly fleet: Fleet;
+  readonly churn: Churn;
+  readonly verdicts = new Verdicts();
+  /** The latest moves, faults and changes in Azure, to make sense of a failure. */
+  readonly journal: string[] = [];
+  readonly #options: RigOptions;
+  readonly #estate: Estate;
+  readonly #intent: Intent;
+  readonly #safety: Safety;
+  readonly #backing: Backing;
+  readonly #calm: Calm;
+
+  /** Starts all but the operator, which `begin` does. */
+  static async create(options: RigOptions): Promise<Rig> {
+    const { resyncSeconds, operationMs } = options;
+    return new Rig(await Sandbox.start({ resyncSeconds, azure: { operationMs } }), options);
+  }
+
+  private constructor(sandbox: Sandbox, options: RigOptions) {
+    const { azure } = sandbox;
+    const estate = new Estate(azure);
+    const intent = new Intent(sandbox, estate.sets.get('egress')!.resourceGroupID);
+    this.sandbox = sandbox;
+    this.fleet = new Fleet(sandbox, options);
+    this.churn = new Churn(azure, estate, intent, options.seed, (text) => this.note(text));
+    this.#options = options;
+    this.#estate = estate;
+    this.#intent = intent;
+    this.#safety = new Safety(azure, estate, intent, this.verdicts);
+    this.#backing = new Backing(sandbox, intent, this.#safety, this.verdicts);
+    this.#calm = new Calm(sandbox, estate, intent);
+    azure.onChange(({ cause, poolIDs }) => {
+      for (const pool of Object.values(estate.pools).filter(({ id }) => poolIDs.includes(id))) {
+        const members = [...estate.contents(pool)].map(([name, state]) => (state === 'in' ? name : `(${name})`));
+        this.note(`  ${pool.name} after a ${cause}: ${members.toSorted().join(', ')}`);
+      }
+    });
+  }
+
+  /** Registers the Nodes, starts the operator, applies the bindings and waits for the first calm. */
+  async begin(): Promise<void> {
+    const { sets, virtualMachines, bindings } = this.#estate;
+    const groups = [...[...sets].map(([name, set]) => [name, set.machines] as const), [VMS, virtualMachines] as const];
+    for (const [group, machines] of groups) {
+      for (const machine of machines) await this.#intent.addNode({ machine, group, ready: true });
+    }
+    this.#intent.forgetThePast();
+    await this.fleet.start(this.#options);
+    for (const binding of bindings) await this.#intent.bind(binding);
+    await this.settle();
+  }
+
+  async settle(): Promise<void> {
+    await this.churn.heal();
+    await this.#calm.settle(this.#options.quietResyncs);
+    this.verdicts.made.add('calm');
+    this.#intent.forgetThePast();
+    this.#safety.forgetThePast();
+    this.note('calm');
+  }
+
+  async clearAway(): Promise<void> {
+    this.note('deleting every binding');
+    await this.#calm.clearAway();
+    this.verdicts.made.add('nothing-left');
+  }
+
+  /** Runs `work`, and fails as soon as anything happens that never may. */
+  async watching(work: () => Promise<void>): Promise<void> {
+    const { promise: breached, reject } = Promise.withResolvers<never>();
+    const look = (): void => {
+      const problems = [
+        ...this.verdicts.breaches.splice(0),
+        ...this.sandbox.takeProblems(),
+        ...this.fleet.takeErrors(),
+      ];
+      if (problems.length > 0) reject(new Error(`This must never happen:\n${problems.join('\n')}`));
+    };
+    const timer = setInterval(look, WATCH_MS);
+    await Promise.race([breached, work().then(look)]).finally(() => clearInterval(timer));
+  }
+
+  note(text: string): void {
+    if (this.journal.push(`${new Date().toISOString()} ${text}`) > MAX_JOURNAL_LINES) this.journal.shift();
+  }
+
+  async stop(): Promise<void> {
+    this.#backing.stop();
+    await this.sandbox.stop();
+  }
+}

@@ -1,0 +1,140 @@
+// `npm run soak`: the operator as real processes, in rounds of seeded churn and faults, each followed by a calm.
+import { randomInt } from 'node:crypto';
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { AZURE_FAULTS, PROCESS_FAULTS, STORE_FAULTS, type Fault, type Stage } from './faults.ts';
+import { Memory, PROBE_ARGS } from './memory.ts';
+import { Random } from './random.ts';
+import { Rig } from './rig.ts';
+import { Tally } from './verdicts.ts';
+
+const USAGE = 'Usage: npm run soak -- [--minutes <number, default 30>] [--seed <whole number>]';
+const MOVES_A_ROUND = 12;
+/** Room for a closed bucket, a dead worker's lock and a scale set's slow quota, one after another. */
+const PATIENCE_MS = 4 * 60_000;
+const WRITES = ['pool.put', 'scaleSet.put', 'instance.put', 'nic.put'] as const;
+
+function parseSettings(): { minutes: number; seed: number } {
+  try {
+    const { values } = parseArgs({ options: { minutes: { type: 'string' }, seed: { type: 'string' } } });
+    const [minutes, seed] = [Number(values.minutes ?? 30), Number(values.seed ?? randomInt(1e9))];
+    if (minutes > 0 && Number.isFinite(minutes) && Number.isSafeInteger(seed)) return { minutes, seed };
+  } catch {
+    // The usage says it better than the parser does.
+  }
+  console.error(USAGE);
+  process.exit(2);
+}
+
+const { minutes, seed } = parseSettings();
+console.log(`Soaking for ${minutes} min with seed ${seed}. Azure is simulated.`);
+
+const started = performance.now();
+const elapsedMinutes = (): number => (performance.now() - started) / 60_000;
+const struck = new Tally();
+const memory = new Memory();
+const rig = await Rig.create({
+  seed,
+  processes: { controller: 2, worker: 3 },
+  spareFirst: true,
+  nodeArgs: PROBE_ARGS,
+  resyncSeconds: 3,
+  quietResyncs: 2,
+  operationMs: 300,
+});
+const { sandbox, fleet, churn, verdicts } = rig;
+sandbox.timeoutMs = PATIENCE_MS;
+
+async function strike(fault: Fault, round: number): Promise<void> {
+  const random = new Random(seed, `${round} ${fault.name}`);
+  const stage: Stage = {
+    sandbox,
+    fleet,
+    provoke: () => churn.provoke(),
+    choose: (...options) => random.pick(options)!,
+    linger: (mostSeconds) => sleep(random.between(0, mostSeconds * 1000)),
+  };
+  await sleep(random.between(0, 4000));
+  rig.note(`${fault.name} begins`);
+  await fault.strike(stage);
+  rig.note(`${fault.name} is over`);
+  struck.add(fault.name);
+}
+
+async function stir(round: number): Promise<void> {
+  const random = new Random(seed, `${round} pauses`);
+  for (let move = 0; move < MOVES_A_ROUND; move++) {
+    await churn.step();
+    await sleep(random.oneIn(3) ? 0 : random.between(0, 3500));
+  }
+}
+
+async function soak(): Promise<void> {
+  const ownFaults = new Random(seed, 'own faults').deck([...PROCESS_FAULTS, ...STORE_FAULTS]);
+  const azureFaults = new Random(seed, 'faults of Azure').deck(AZURE_FAULTS);
+  await rig.begin();
+  await memory.sample(sandbox, fleet.running);
+  for (let round = 1; elapsedMinutes() < minutes; round++) {
+    const faults = [ownFaults.next().value, azureFaults.next().value];
+    for (const fault of faults.filter(({ alone }) => alone)) {
+      await strike(fault, round);
+      await rig.settle();
+    }
+    await Promise.all([stir(round), ...faults.filter(({ alone }) => !alone).map((fault) => strike(fault, round))]);
+    const over = performance.now();
+    await rig.settle();
+    await memory.sample(sandbox, fleet.running);
+    const calm = `calm after ${((performance.now() - over) / 1000).toFixed(0)} s`;
+    console.log(
+      `${elapsedMinutes().toFixed(1).padStart(5)} min  ${faults.map(({ name }) => name).join(' + ')}: ${calm}`,
+    );
+  }
+  await rig.clearAway();
+  summarize();
+}
+
+function summarize(): void {
+  const memoryLines = memory.judge(fleet.running, verdicts);
+  const writes = WRITES.map((operation) => `${operation} ${sandbox.azure.count({ operation })}`);
+  console.log(`
+Duration  ${elapsedMinutes().toFixed(1)} min
+Seed      ${seed}
+Faults    ${struck.toString()}
+Churn     ${churn.made.toString()}
+Writes    ${writes.join(', ')}, among ${sandbox.azure.count()} calls
+Checks    ${verdicts.made.toString()}
+Memory    ${memoryLines.join('\n          ')}`);
+}
+
+async function keepEvidence(): Promise<string> {
+  const dir = mkdtempSync(join(tmpdir(), 'poolbinder-soak-'));
+  const calls = sandbox.azure.calls.map(
+    ({ at, operation, status, path }) => `${new Date(at).toISOString()} ${operation} ${status} ${path}`,
+  );
+  const state = await Promise.all([sandbox.bindings(), sandbox.ledgers()]).catch(String);
+  writeFileSync(join(dir, 'journal.txt'), rig.journal.join('\n'));
+  writeFileSync(join(dir, 'azure-calls.txt'), calls.join('\n'));
+  writeFileSync(join(dir, 'bindings-and-ledgers.json'), JSON.stringify(state, null, 2));
+  for (const { name, child } of sandbox.processes) writeFileSync(join(dir, `${name}.log`), child.output);
+  return dir;
+}
+
+try {
+  await rig.watching(soak);
+  console.log('\nClean.');
+} catch (error) {
+  process.exitCode = 1;
+  console.error(`\n${error instanceof Error ? error.message.split('\n\nBindings:')[0] : String(error)}`);
+  console.error(
+    `\nFailed after ${elapsedMinutes().toFixed(1)} min. The journal and logs are in ${await keepEvidence()}`,
+  );
+  console.error(
+    `The seed repeats the choices, though not the timing: npm run soak -- --minutes ${minutes} --seed ${seed}`,
+  );
+}
+await rig.stop();
+// After a failure, the rest of the round is still waiting on a sandbox that is gone.
+process.exit();
