@@ -102,6 +102,12 @@ export async function readInstance(arm: Arm, id: string, pace: TakeOptions): Pro
   return json && instanceOf(json);
 }
 
+/** Those of `ids` that exist. */
+export async function readInstances(arm: Arm, ids: readonly string[], pace: TakeOptions): Promise<Instance[]> {
+  const instances = await Promise.all(ids.map((id) => readInstance(arm, id, pace)));
+  return instances.filter((instance) => instance !== undefined);
+}
+
 /** A Flexible set has VMs in place of instances. Undefined means that the set has gone. */
 export async function listInstances(arm: Arm, set: ScaleSet, pace: TakeOptions): Promise<Instance[] | undefined> {
   if (set.model.orchestration === 'Flexible') return [];

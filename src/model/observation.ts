@@ -54,10 +54,10 @@ export interface ScaleSetListState {
 
 export interface ScaleSetState {
   readonly kind: 'scaleSet';
-  /** An update is running on the model or on an instance. */
+  /** An update is running on the model or on an instance, or may be on one that was not read. */
   readonly busy: boolean;
-  /** Uniform instances, less those being deleted. */
-  readonly instances: readonly string[];
+  /** Uniform instances, less those being deleted. Absent when the job read only the few that it removed. */
+  readonly instances?: readonly string[];
 }
 
 export interface VirtualMachine {

@@ -52,8 +52,9 @@ export class Machines {
     return all ? (all.get(id) ?? 'missing') : 'unknown';
   }
 
+  /** The set of a machine, or of a model. */
   scaleSetOf(machine: string): string | undefined {
-    if (isInstance(machine)) return parentOf(machine);
+    if (isInstance(machine) || isModel(machine)) return parentOf(machine);
     const found = this.virtualMachine(machine);
     return typeof found === 'string' ? undefined : found.scaleSet;
   }
@@ -110,7 +111,10 @@ export class Machines {
   #listedInstances(scaleSet: string): ReadonlySet<string> | undefined {
     if (!this.#instances.has(scaleSet)) {
       const state = this.#evidence.peek('scaleSet', scaleSet);
-      this.#instances.set(scaleSet, state?.kind === 'scaleSet' ? new Set(state.instances) : undefined);
+      this.#instances.set(
+        scaleSet,
+        state?.kind === 'scaleSet' && state.instances ? new Set(state.instances) : undefined,
+      );
     }
     return this.#instances.get(scaleSet);
   }

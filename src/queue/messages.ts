@@ -64,7 +64,7 @@ const model = shape({ id: text, capacity: count, tags: isRecord, families: list(
 const STATES = [
   shape({ kind: oneOf('loadBalancer'), pools: list(pool) }),
   shape({ kind: oneOf('scaleSetList'), scaleSets: list(model) }),
-  shape({ kind: oneOf('scaleSet'), busy: flag, instances: list(text) }),
+  shape({ kind: oneOf('scaleSet'), busy: flag, instances: optional(list(text)) }),
   shape({ kind: oneOf('virtualMachineList'), virtualMachines: list(shape({ id: text, primaryInterface: text })) }),
   shape({ kind: oneOf('virtualMachine'), busy: flag }),
   shape({ kind: oneOf('missing') }),

@@ -106,11 +106,13 @@ export class Run {
     return { ...this.pace(urgent), deferrable: !this.progress.hasTried };
   }
 
+  /** The changes that the read now under way has to judge. */
+  get toJudge(): Step[] {
+    return this.#beforeRead.flatMap(({ steps }) => steps);
+  }
+
   compare(judge: (step: Step) => Verdict | undefined): void {
-    this.progress.compare(
-      this.#beforeRead.flatMap(({ steps }) => steps),
-      judge,
-    );
+    this.progress.compare(this.toJudge, judge);
   }
 
   /** The job's result, unless there is more to write first. */

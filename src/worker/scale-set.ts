@@ -1,7 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AzureError, updating } from '../azure/failure.ts';
-import { type Instance, listInstances, readScaleSet, type ScaleSet, scaleSetState } from '../azure/scale-set.ts';
+import {
+  type Instance,
+  listInstances,
+  readInstances,
+  readScaleSet,
+  type ScaleSet,
+  scaleSetState,
+} from '../azure/scale-set.ts';
 import { Deferred } from '../model/budget.ts';
+import { isWithin } from '../model/ids.ts';
+import type { ScaleSetState } from '../model/observation.ts';
 import { Attachments, judgeAttachment } from './attachments.ts';
 import { type InstanceContext, InstancePass } from './instances.ts';
 import { callsForWrite, type Step, type Verdict } from './progress.ts';
@@ -13,6 +22,8 @@ import { overBudget } from './setbacks.ts';
 const BUSY_RETRY_MS = { urgent: 2000, ordinary: 5000 };
 /** Instance writes change the set's etag some time after they end, and Azure allows few writes of a model. */
 const ETAG_SETTLING_MS = 500;
+const FEW = 8;
+const NOT_LISTED: ScaleSetState = { kind: 'scaleSet', busy: true };
 
 /** Writes a scale set's model, and then its instances. */
 export class ScaleSetWork {
@@ -22,6 +33,7 @@ export class ScaleSetWork {
   /** Subjects of the urgent changes that have gone ahead of the model. */
   readonly #overtaken = new Set<string>();
   #modelWritten = false;
+  #lastRead: ScaleSet | undefined;
 
   constructor(run: Run) {
     this.#run = run;
@@ -32,12 +44,14 @@ export class ScaleSetWork {
     const run = this.#run;
     const { azure, target } = run.job;
     const pace = run.beginRead();
-    const set = await readScaleSet(azure.arm, target, pace);
+    const few = fewRemovals(run.toJudge, target);
+    const set = (few && this.#lastRead) ?? (await readScaleSet(azure.arm, target, pace));
     if (!set) return run.missing();
+    this.#lastRead = set;
     run.compare((step) => (step.member === target ? judgeAttachment(set, step) : undefined));
     if (this.#isModelNext(set) && (await this.#writeModel(set))) return undefined;
 
-    const instances = await listInstances(azure.arm, set, pace);
+    const instances = few ? await readInstances(azure.arm, few, pace) : await listInstances(azure.arm, set, pace);
     if (!instances) return run.missing();
     const byID = new Map(instances.map((instance) => [instance.resource, instance]));
     const judge = (step: Step): Verdict =>
@@ -46,7 +60,7 @@ export class ScaleSetWork {
 
     // An urgent change that came late is written from this list, sooner than the next job could make one.
     const hasUrgent = run.open().some((step) => step.urgent && callsForWrite(judge(step)));
-    const answer = (): JobResult | undefined => run.answer(() => scaleSetState(set, instances));
+    const answer = (): JobResult | undefined => run.answer(() => (few ? NOT_LISTED : scaleSetState(set, instances)));
     const early = hasUrgent ? undefined : answer();
     if (early) return early;
 
@@ -130,6 +144,18 @@ export class ScaleSetWork {
     if (soonest) throw soonest;
     return undefined;
   }
+}
+
+/**
+ * The instances to read one by one, if the job only takes a few out. Azure allows a set a few pages of lists a minute,
+ * so in a large one, each urgent removal would wait for the lists of the last.
+ */
+function fewRemovals(steps: readonly Step[], set: string): readonly string[] | undefined {
+  const instances = [...new Set(steps.map((step) => step.member))];
+  const onlyRemovals = steps.every(
+    ({ action, member }) => action === 'remove' && member !== set && isWithin(member, set),
+  );
+  return onlyRemovals && instances.length > 0 && instances.length <= FEW ? instances : undefined;
 }
 
 function rollsOut({ model }: ScaleSet): boolean {

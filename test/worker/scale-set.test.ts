@@ -37,6 +37,16 @@ describe('a scale set', () => {
     expect(observation).toMatchObject({ state: { busy: false, instances: machines.map(idOf) }, writeFailures: [] });
   });
 
+  it('takes a few instances out without a list, whose pages a large set could not afford', async () => {
+    const { carryOut, set, old, first, simulator } = await given({ capacity: 20 }, { pageSize: 5 });
+    const { observation } = await carryOut(set, inPool(old, [remove(first)]));
+    expect(simulator.poolsOf(first)).toEqual([]);
+    expect([simulator.count({ operation: 'instance.list' }), simulator.count({ operation: 'scaleSet.get' })]).toEqual([
+      0, 1,
+    ]);
+    expect(observation?.state).toEqual({ kind: 'scaleSet', busy: true });
+  });
+
   it('attaches 100 instances in at most 212 calls', async () => {
     const { carryOut, set, web, additions, simulator } = await given({ capacity: 100 }, { pageSize: 50 });
     await carryOut(set, inPool(web, [add(set), ...additions]));
