@@ -4,15 +4,16 @@ import type { Entry } from '../model/ledger.ts';
 import { type Desire, kept, WANTED } from './desire.ts';
 import { EVICTION_TAINTS, EXCLUDED, EXCLUSION_LABEL, isExcluded } from './select.ts';
 
-export const LEFT_TO_PROVIDER = kept('LeftToCloudProvider', 'The cloud provider decides whether it joins.');
+export const LABELLED_FALSE = kept(
+  'ExclusionLabelFalse',
+  `The cloud provider reads any value of ${EXCLUSION_LABEL} as "exclude". Delete the label.`,
+);
+const LEFT_TO_PROVIDER = kept('LeftToCloudProvider', 'The cloud provider decides whether it joins.');
 
 /** Under Assist, a ledger entry means that the member was excluded and has not been restored yet. */
 export function assistNode(node: ClusterNode, entry: Entry | undefined): Desire {
   if (isExcluded(node)) return EXCLUDED;
-  if (node.labels[EXCLUSION_LABEL] !== undefined) {
-    const message = `The cloud provider reads any value of ${EXCLUSION_LABEL} as "exclude". Delete the label.`;
-    return kept('ExclusionLabelFalse', message);
-  }
+  if (node.labels[EXCLUSION_LABEL] !== undefined) return LABELLED_FALSE;
   return entry && providerWouldKeep(node) ? WANTED : LEFT_TO_PROVIDER;
 }
 

@@ -22,7 +22,7 @@ export function preventLockOut(pool: PoolContext, wishes: Wishes): void {
       if (held === undefined) continue;
       const blocked = lockOut(held);
       wishes.overrule(member, { kind: 'wanted', blocked });
-      wishes.overrule(isModel(member) ? member : (pool.machines.scaleSetOf(member) ?? member), {
+      wishes.overrule(pool.machines.scaleSetOf(member) ?? member, {
         kind: 'wanted',
         blocked,
       });
@@ -42,7 +42,7 @@ function providerPools({ world, evidence, after }: PoolContext, group: string): 
 
 function heldPool(pool: PoolContext, member: string, pools: readonly PoolState[]): string | undefined {
   const { machines, world, nodes } = pool;
-  const scaleSet = isModel(member) ? member : machines.scaleSetOf(member);
+  const scaleSet = machines.scaleSetOf(member);
   const model = scaleSet === undefined ? 'missing' : machines.scaleSet(scaleSet);
   const ofModel = typeof model === 'string' ? [] : model.pools;
   const ofMachine = isModel(member) ? [] : pools.filter((other) => machines.isIn(other, member));

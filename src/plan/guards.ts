@@ -161,7 +161,9 @@ function pace(
   const cap = Math.min(...capped.map((rule) => capOf(rule, window.members)));
   const admitted = Math.min(waiting.length, Math.max(0, cap - window.removed));
   if (admitted < waiting.length) pool.evidence.hasPassed(window.start + length);
-  const message = `removal.maxPerWindow allows ${cap} in ${length / 1000} s. The next window opens at ${new Date(window.start + length).toISOString()}.`;
+  // A preview stores no window, so it has no time to give.
+  const opens = open ? ` The next window opens at ${new Date(open.start + length).toISOString()}.` : '';
+  const message = `removal.maxPerWindow allows ${cap} in ${length / 1000} s.${opens}`;
   for (const { key } of waiting.slice(admitted)) holds.set(key, { reason: 'RemovalPaced', message });
   return { ...window, removed: window.removed + admitted };
 }

@@ -8,6 +8,7 @@ import { preventLockOut } from './cloud-provider.ts';
 import { type Desire, kept } from './desire.ts';
 import { wishLeftovers } from './leftovers.ts';
 import { isInstance, isModel } from './machines.ts';
+import { yieldToElders } from './one-load-balancer.ts';
 import { activeClaims, type PoolContext } from './pool-context.ts';
 import { type ScaleSetRemark, wishScaleSets } from './scale-sets.ts';
 import { judge, memberOf } from './select.ts';
@@ -62,6 +63,7 @@ export function membersOf(pool: PoolContext): Membership {
   }
   const byNIC = pool.lead.membership === 'NIC';
   const remarks = byNIC ? wishScaleSets(pool, wishes) : [];
+  if (byNIC) yieldToElders(pool, wishes);
   if (byNIC) preventLockOut(pool, wishes);
   wishLeftovers(pool, wishes);
 

@@ -2,6 +2,7 @@
 import type { NodeStatus, PoolStatus } from '../api/binding.ts';
 import type { WriteFailure } from '../model/failure.ts';
 import { kindOf, parentOf, shortName } from '../model/ids.ts';
+import { LABELLED_FALSE } from './assist.ts';
 import { type Claim, isDeleted } from './claims.ts';
 import type { Note } from './desire.ts';
 import { findingOfFailure } from './failures.ts';
@@ -166,7 +167,7 @@ function notesOf(plan: PoolPlan, claim: Claim, outcomes: readonly Outcome[], ope
 function noteOfStance({ desire }: Stance, outcome: Outcome | undefined): Note | undefined {
   if (desire.kind === 'wanted') return undefined;
   // A member that only stays, such as one that is NotReady for a moment, is no news.
-  const plain = outcome?.progress === 'member' && desire.kind === 'kept' && desire.why.reason !== 'ExclusionLabelFalse';
+  const plain = outcome?.progress === 'member' && desire.kind === 'kept' && desire !== LABELLED_FALSE;
   return plain ? undefined : desire.why;
 }
 

@@ -1,6 +1,7 @@
 /** Step 5, record: bring each member's ledger entry up to date with what is desired and what was read. */
 import type { Entry } from '../model/ledger.ts';
 import type { Stamp } from '../model/stamp.ts';
+import { LABELLED_FALSE } from './assist.ts';
 import { leavesBy } from './desire.ts';
 import { isPresent, type Member } from './members.ts';
 import { type PoolContext, termsOf } from './pool-context.ts';
@@ -48,8 +49,8 @@ function recordStayer(pool: PoolContext, member: Member, doubt: Stamp | undefine
   const setDown = presence === 'down' || doubt ? was?.setDown : undefined;
   const confirmed = isPresent(member) && !doubt && !setDown;
   const joining = desire.kind === 'wanted' || (desire.kind === 'kept' && desire.soon === true);
-  const matters =
-    termsOf(pool).mode === 'Assist' ? was !== undefined && !confirmed : isPresent(member) || joining || doubt;
+  const toRestore = !confirmed && (was !== undefined || desire === LABELLED_FALSE);
+  const matters = termsOf(pool).mode === 'Assist' ? toRestore : isPresent(member) || joining || doubt;
   if (!matters) return { ...member, entry: undefined };
 
   const pendingSince = was?.joinedAt === undefined ? was?.joiningSince : undefined;

@@ -7,7 +7,7 @@ import { assistModel } from './assist.ts';
 import type { Claim } from './claims.ts';
 import { type Desire, kept, WANTED } from './desire.ts';
 import type { Finding } from './finding.ts';
-import { isInstance, isModel } from './machines.ts';
+import { isInstance } from './machines.ts';
 import { activeClaims, type PoolContext, successors, termsOf } from './pool-context.ts';
 import { EXCLUDED, hasReadiness, isExcluded } from './select.ts';
 import { union, type Wishes } from './wishes.ts';
@@ -40,7 +40,7 @@ interface ScaleSet {
 export function wishScaleSets(pool: PoolContext, wishes: Wishes): ScaleSetRemark[] {
   const { machines, ledger } = pool;
   const known = new Set([...wishes.all.keys(), ...wishes.adopted.keys(), ...Object.keys(ledger.entries)]);
-  const bySet = Map.groupBy(known, (member) => (isModel(member) ? member : machines.scaleSetOf(member)));
+  const bySet = Map.groupBy(known, (member) => machines.scaleSetOf(member));
   const inPool = Map.groupBy(pool.state.interfaces.filter(isInstance), (member) => machines.scaleSetOf(member));
   const tagged = taggedSets(pool);
   const remarks: ScaleSetRemark[] = [];

@@ -11,6 +11,7 @@ import {
   readLoadBalancer,
 } from '../azure/load-balancer.ts';
 import { Deferred } from '../model/budget.ts';
+import type { Failure } from '../model/failure.ts';
 import { canonical, canonicalIP } from '../model/ids.ts';
 import type { Address } from '../model/observation.ts';
 import { callsForWrite, type Step, type Verdict } from './progress.ts';
@@ -148,9 +149,17 @@ export class LoadBalancerWork {
     this.#written.add(pool.id);
     this.#pacing.delete(pool.id);
     if (outcome.kind !== 'failed') return;
-    // A refused addition must not keep a dying node in the pool: urgent changes get a write of their own.
-    const ordinary = steps.filter((step) => !step.urgent);
-    const separable = outcome.failure.kind === 'rejected' && ordinary.length > 0;
-    run.progress.failed(separable ? ordinary : steps, outcome.failure);
+    run.progress.failed(blamed(steps, outcome.failure), outcome.failure);
   }
+}
+
+/** The changes that a failure is held against. The others get a write of their own. */
+function blamed(steps: readonly Step[], { kind, message }: Failure): readonly Step[] {
+  if (kind !== 'rejected') return steps;
+  // One address that Azure will not take must not keep the rest out.
+  const quoted = new Set(message.match(/[\da-f]*[.:][\da-f.:]*[\da-f]/gi)?.map(canonicalIP));
+  const named = steps.filter((step) => step.action === 'add' && quoted.has(canonicalIP(step.member)));
+  // Nor may a refused addition keep a dying node in the pool.
+  const ordinary = steps.filter((step) => !step.urgent);
+  return [named, ordinary].find((some) => some.length > 0) ?? steps;
 }
