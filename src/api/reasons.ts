@@ -20,6 +20,7 @@ export const PATIENT_REASONS = [
   'Forbidden',
   'PoolNotFound',
   'ServiceNotFound',
+  'ResourceGroupNotFound',
   'NoOutboundRule',
   'PartialScaleSet',
   'AzureRejected',

@@ -1,7 +1,7 @@
 /** What one pool's plan means for one of its bindings. */
 import type { NodeStatus, PoolStatus } from '../api/binding.ts';
 import type { WriteFailure } from '../model/failure.ts';
-import { kindOf, parentOf, shortName } from '../model/ids.ts';
+import { kindOf, parentOf, scaleSetListOf, shortName } from '../model/ids.ts';
 import { LABELLED_FALSE } from './assist.ts';
 import { type Claim, isDeleted } from './claims.ts';
 import type { Note } from './desire.ts';
@@ -57,6 +57,7 @@ export function reportPool(plan: PoolPlan, claim: Claim, world: World): PoolRepo
   const findings = [
     ...(claim.refusal ? [claim.refusal] : []),
     ...(plan.state === 'missing' && unverified.length === 0 ? notFound(claim) : []),
+    ...(unverified.length === 0 ? missingGroups(plan, claim) : []),
     ...readFindings(plan, new Set([...unverified, ...periodic]), unverified, world),
     ...plan.remarks.flatMap(({ bindings, refusal }) => (refusal && bindings.includes(claim.name) ? [refusal] : [])),
     ...summarize(shortName(claim.poolID), outcomes, openOf),
@@ -82,6 +83,15 @@ function notFound({ binding, listed: isListed, pool, poolID }: Claim): Finding[]
   if (!isListed || isDeleted(binding)) return [];
   const message = `Azure has no ${poolID}. Check the id, or create the pool on ${shortName(parentOf(pool))}.`;
   return [{ reason: 'PoolNotFound', message }];
+}
+
+function missingGroups({ evidence }: PoolPlan, { binding, role }: Claim): Finding[] {
+  return (role === 'active' ? (binding.spec.scaleSets ?? []) : [])
+    .filter(({ resourceGroupID }) => evidence.peek('scaleSetList', scaleSetListOf(resourceGroupID))?.kind === 'missing')
+    .map(({ resourceGroupID }) => ({
+      reason: 'ResourceGroupNotFound',
+      message: `Azure has no ${resourceGroupID}. Check resourceGroupID in scaleSets.`,
+    }));
 }
 
 function readFindings(plan: PoolPlan, targets: Iterable<string>, unverified: string[], world: World): Finding[] {
