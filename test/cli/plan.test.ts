@@ -136,6 +136,7 @@ test('what would be refused, stall or go unread is an error', async ({ sandbox, 
     `${typo} PoolNotFound`,
     `${web} RemovalHeld`,
   ]);
+  expect(planned.warnings).toMatchObject([{ binding: web, reason: 'NothingSelected' }]);
   expect([steps(planned, pool), steps(planned, api)]).toEqual([pool, api].map(() => each('later hold', machines)));
 
   expect(unread.code).toBe(1);
@@ -151,7 +152,9 @@ test('a dry run is previewed and not counted, and a slow read shows progress', a
   const input = manifests({ trial: { nodeSelector, backendPools: [byIP(pool)], dryRun: true } });
   azure.inject({ match: { path: scene.prefix }, fault: 'server-error', times: 1 });
   const slow = azure.inject({ match: { path: scene.prefix }, fault: 'hang' });
-  const onOutput = (text: string) => void (text.includes('Azure') && slow.release());
+  const onOutput = (text: string) => {
+    if (text.includes('Azure')) slow.release();
+  };
 
   const { code, stdout, stderr } = await sandbox.poolbinder(['plan', '-f', '-'], { input, onOutput });
   expect(code).toBe(0);

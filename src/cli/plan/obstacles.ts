@@ -3,6 +3,7 @@ import type { Binding } from '../../api/binding.ts';
 import { PATIENT_REASONS, STALLED_REASONS } from '../../api/reasons.ts';
 import { shortName } from '../../model/ids.ts';
 import { isDeleted } from '../../plan/claims.ts';
+import { Nodes } from '../../plan/nodes.ts';
 import { isPreviewed } from '../../plan/plan.ts';
 import type { Report } from '../../plan/report.ts';
 import { byPrecedence, planStatus } from '../../plan/status.ts';
@@ -28,7 +29,8 @@ export interface Obstacles {
 }
 
 export function obstaclesOf({ actual, preview }: Forecast): Obstacles {
-  const [stalling, previewed, warnings]: [Remark[], Remark[], Remark[]] = [[], [], retainedPools(actual)];
+  const [stalling, previewed, warnings]: [Remark[], Remark[], Remark[]] = [[], [], []];
+  warnings.push(...emptySelections(actual), ...retainedPools(actual));
   for (const binding of actual.last.world.cluster.bindings) {
     const { name } = binding.metadata;
     const { plan, world } = (isPreviewed(binding) && preview ? preview : actual).last;
@@ -61,4 +63,14 @@ function retainedPools({ first }: Course): Remark[] {
       const message = `It lets go of ${shortName(poolID)}, and leaves its members there.`;
       return { binding: name, reason: 'Retained', message };
     });
+}
+
+/** A mistyped label value is valid, and changes nothing. */
+function emptySelections({ last: { world } }: Course): Remark[] {
+  const nodes = new Nodes(world.cluster.nodes);
+  const message = 'It selects no node. Check the selector, letter case included.';
+  return world.cluster.bindings
+    .filter((binding) => !isDeleted(binding) && !binding.spec.scaleSets?.length)
+    .filter(({ spec }) => nodes.selectedBy(spec).length === 0)
+    .map(({ metadata }) => ({ binding: metadata.name, reason: 'NothingSelected', message }));
 }
