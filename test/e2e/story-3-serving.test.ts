@@ -1,0 +1,243 @@
+// Story 3: a node is in the pool only while it can serve.
+import { describe, expect, vi } from 'vitest';
+import { WRITING_SLOTS } from '../../src/queue/slots.ts';
+import type { Machine } from '../sandbox/azure/simulator.ts';
+import { byIP, byNIC, EXCLUDE, names, sandboxTest, type Sandbox, type Scene } from '../sandbox/fixture.ts';
+import { Metrics } from '../sandbox/product.ts';
+
+vi.setConfig({ maxConcurrency: 10 });
+const test = sandboxTest();
+
+type Four = [Machine, Machine, Machine, Machine];
+
+/** Four selected nodes, of which the first two serve and are in the pool. */
+async function twoOfFourServe(sandbox: Sandbox, scene: Scene, by = byIP) {
+  const pool = scene.pool();
+  const edge = await scene.nodePool('edge', { capacity: 4 });
+  const machines = edge.machines as Four;
+  const serviceRef = await sandbox.addService(scene.name('nginx'), machines.slice(0, 2));
+  const binding = await scene.bind('ingress', { backendPools: [by(pool)], readiness: { serviceRef } });
+  await sandbox.untilReady(binding);
+  expect(sandbox.azure.members(pool)).toEqual(names(machines.slice(0, 2)));
+  return { pool, edge, machines, serviceRef, binding };
+}
+
+async function notes(sandbox: Sandbox, binding: string): Promise<Record<string, string>> {
+  const { status } = await sandbox.binding(binding);
+  return Object.fromEntries((status?.nodes ?? []).map(({ name, reason }) => [name, reason]));
+}
+
+describe.concurrent('with a serviceRef', () => {
+  test.for([
+    { membership: 'IP', by: byIP },
+    { membership: 'NIC', by: byNIC },
+  ])('members by $membership follow the endpoints that serve', async ({ by }, { sandbox, azure, scene }) => {
+    const { pool, edge, machines, serviceRef, binding } = await twoOfFourServe(sandbox, scene, by);
+    const [a, b, c, d] = machines;
+    expect(await notes(sandbox, binding)).toEqual({ [c.name]: 'NotServing', [d.name]: 'NotServing' });
+    scene.always(() => expect(edge.set.modelPools()).toEqual([]));
+    const allowD = scene.always(() => expect(azure.members(pool)).not.toContain(d.name));
+
+    await sandbox.setEndpoints(serviceRef, [c, { node: d, serving: false }, { node: d, terminating: true }], 'b');
+    await sandbox.untilMembers(pool, [a, b, c]);
+    await sandbox.setEndpoints(serviceRef, [{ node: a, terminating: true }, { node: b, terminating: true }, b]);
+    await sandbox.untilMembers(pool, [b, c]);
+
+    allowD();
+    await sandbox.setEndpoints(serviceRef, machines);
+    await sandbox.untilSummary(binding, '4/4');
+    expect(await notes(sandbox, binding)).toEqual({});
+    expect(await scene.writesDuringResyncs()).toEqual([]);
+  });
+
+  test('a serving node that is not selected, or is excluded, stays out', async ({ sandbox, azure, scene }) => {
+    const { pool, machines, serviceRef } = await twoOfFourServe(sandbox, scene);
+    const [a, b, c, d] = machines;
+    await sandbox.label(c, { 'example.com/scene': null });
+    for (const machine of [d, b]) await sandbox.label(machine, { [EXCLUDE]: 'true' });
+    await sandbox.untilMembers(pool, a);
+    await sandbox.setEndpoints(serviceRef, machines);
+    expect(await scene.writesDuringResyncs()).toEqual([]);
+    expect(azure.members(pool)).toEqual([a.name]);
+  });
+
+  test('a NotReady or cordoned member stays, whatever its pods say', async ({ sandbox, azure, scene }) => {
+    const { pool, machines, serviceRef, binding } = await twoOfFourServe(sandbox, scene);
+    const [a, b, c, d] = machines;
+    await sandbox.setReady(a, false);
+    await sandbox.cordon(b);
+    // Node events arrive in order, so this one shows that the two before it have.
+    await sandbox.label(d, { [EXCLUDE]: 'true' });
+    await sandbox.untilEqual(d.name, async () => (await notes(sandbox, binding))[d.name], 'Excluded');
+    await sandbox.setEndpoints(serviceRef, [c]);
+    await sandbox.untilMembers(pool, [a, b, c]);
+    await scene.resyncs();
+    expect(azure.members(pool)).toEqual(names([a, b, c]));
+
+    await sandbox.setReady(a, true);
+    await sandbox.cordon(b, false);
+    await sandbox.untilMembers(pool, c);
+  });
+
+  test('a Service that has no endpoints, or is gone, removes nobody', async ({ sandbox, azure, scene }) => {
+    const { pool, machines, serviceRef, binding } = await twoOfFourServe(sandbox, scene);
+    await sandbox.untilReady((await sandbox.edit(binding, { removal: { minMembers: 0 } })).metadata.name);
+    const before = scene.writes;
+    await sandbox.setEndpoints(serviceRef, []);
+    await scene.resyncs();
+    await sandbox.deleteService(serviceRef);
+    expect((await sandbox.untilReason(binding, 'ServiceNotFound')).message).toContain(`default/${serviceRef.name}`);
+    await scene.resyncs();
+    expect(scene.writes).toEqual(before);
+
+    await sandbox.addService(serviceRef.name, [machines[3]]);
+    await sandbox.untilMembers(pool, machines[3]);
+    await sandbox.untilReady(binding);
+    expect(azure.members(pool)).toEqual([machines[3].name]);
+  });
+
+  test('a node that stops serving leaves under the guards', async ({ sandbox, azure, scene }) => {
+    const { pool, machines, serviceRef, binding } = await twoOfFourServe(sandbox, scene);
+    const [a, b, c] = machines;
+    await sandbox.edit(binding, { removal: { minMembers: 2 } });
+    await sandbox.untilReady(binding);
+    scene.always(() => expect(azure.members(pool).length).toBeGreaterThanOrEqual(2));
+
+    await sandbox.setEndpoints(serviceRef, [a]);
+    await sandbox.untilReason(binding, 'RemovalHeld');
+    expect(await notes(sandbox, binding)).toMatchObject({ [b.name]: 'RemovalHeld' });
+    await sandbox.setEndpoints(serviceRef, [a, c]);
+    await sandbox.untilMembers(pool, [a, c]);
+    await sandbox.untilReady(binding);
+  });
+
+  test('a model that held the pool loses it, so that no instance is born in it', async ({ sandbox, azure, scene }) => {
+    const pool = scene.pool();
+    const { set, machines } = await scene.nodePool();
+    const binding = await scene.bind('ingress', { backendPools: [byNIC(pool)] });
+    await sandbox.untilReady(binding);
+    const serving = machines.slice(0, 2);
+    scene.always(() => expect(azure.members(pool)).toEqual(expect.arrayContaining(names(serving))));
+
+    await sandbox.edit(binding, { readiness: { serviceRef: await sandbox.addService(scene.name('nginx'), serving) } });
+    await sandbox.untilReady(binding);
+    expect([azure.members(pool), set.modelPools()]).toEqual([names(serving), []]);
+    expect(azure.poolsOf(set.scaleOut(1)[0]!)).toEqual([]);
+    await sandbox.until(`${binding} warns of instance upgrades`, async () =>
+      (await sandbox.events(binding)).some(({ type, message }) => type === 'Warning' && message.includes(set.name)),
+    );
+  });
+
+  test('a scale set that upgrades its own instances is refused by NIC', async ({ sandbox, scene }) => {
+    const { machines } = await scene.nodePool('edge', { upgradePolicy: 'Automatic' });
+    const readiness = { serviceRef: await sandbox.addService(scene.name('nginx'), [machines[0]!]) };
+    const binding = await scene.bind('ingress', { backendPools: [byNIC(scene.pool())], readiness });
+    expect((await sandbox.untilReason(binding, 'PartialScaleSet')).message).toContain('membership: IP');
+    expect(scene.writes).toEqual([]);
+  });
+
+  test('scaling an unrelated node pool from 10 to 150 writes nothing', async ({ sandbox, azure, scene }) => {
+    const batch = await scene.nodePool('batch', { capacity: 10 });
+    const { pool, machines, serviceRef, binding } = await twoOfFourServe(sandbox, scene);
+    const nicPool = scene.pool({}, { name: 'nic' });
+    await sandbox.untilReady(await scene.bind('nic', { backendPools: [byNIC(nicPool)], readiness: { serviceRef } }));
+    const before = scene.writes;
+
+    await batch.scaleOut(140);
+    await sandbox.untilEqual(binding, async () => (await sandbox.binding(binding)).status?.nodesOmitted, 152 - 50);
+    await scene.resyncs();
+    expect(scene.writes).toEqual(before);
+    for (const each of [pool, nicPool]) expect(azure.members(each)).toEqual(names(machines.slice(0, 2)));
+    expect((await sandbox.ready(binding)).reason).toBe('Converged');
+  });
+});
+
+describe.concurrent('with minReadySeconds', () => {
+  test('a node waits without counting against Ready, and a member is not asked again', async ({
+    sandbox,
+    azure,
+    scene,
+  }) => {
+    const pool = scene.pool();
+    const edge = await scene.nodePool('edge', { capacity: 2 });
+    const [young] = await edge.scaleOut(1, { since: new Date() });
+    const binding = await scene.bind('ingress', { backendPools: [byNIC(pool)], readiness: { minReadySeconds: 1800 } });
+    await sandbox.untilReady(binding);
+    expect(await notes(sandbox, binding)).toEqual({ [young!.name]: 'WaitingForMinReady' });
+
+    await sandbox.setReady(edge.machines, false);
+    await sandbox.setReady(edge.machines, true);
+    expect(await scene.writesDuringResyncs()).toEqual([]);
+    expect([azure.members(pool), edge.set.modelPools()]).toEqual([names(edge.machines), []]);
+  });
+
+  test('a node joins when its time is up, and the one it replaces waits for it', async ({ sandbox, azure, scene }) => {
+    const pool = scene.pool();
+    const edge = await scene.nodePool('edge', { capacity: 2 });
+    const [old, staying] = edge.machines as Four;
+    await sandbox.untilReady(
+      await scene.bind('ingress', { backendPools: [byIP(pool)], readiness: { minReadySeconds: 4 } }),
+    );
+    const [young] = (await edge.scaleOut(1, { ready: false })) as Four;
+    await sandbox.label(old, { 'example.com/scene': null });
+    scene.always(() => expect(azure.members(pool).length).toBeGreaterThanOrEqual(2));
+    expect(await scene.writesDuringResyncs()).toEqual([]);
+
+    const earlier = scene.writes.length;
+    // The API server keeps whole seconds.
+    const since = new Date(Math.floor(Date.now() / 1000) * 1000);
+    await sandbox.setReady(young, true, since);
+    await sandbox.untilMembers(pool, [staying, young]);
+    expect(scene.writes[earlier]!.at).toBeGreaterThanOrEqual(since.getTime() + 4000);
+  });
+});
+
+test('Pods and EndpointSlices are watched only while a binding names their Service', async ({ sandbox, scene }) => {
+  const watches = async () => {
+    const metrics = new Metrics(await sandbox.cluster.request('GET', '/metrics'));
+    const open = (resource: string) =>
+      metrics.value('apiserver_longrunning_requests', { resource, verb: 'WATCH', scope: 'namespace' });
+    return [open('pods'), open('endpointslices')];
+  };
+  await sandbox.untilEqual('the count of watches', watches, [0, 0]);
+  const { binding } = await twoOfFourServe(sandbox, scene);
+  await sandbox.untilEqual('the count of watches', watches, [1, 1]);
+  await sandbox.edit(binding, { readiness: null });
+  await sandbox.untilEqual('the count of watches', watches, [0, 0]);
+});
+
+test('a node that the autoscaler is deleting overtakes a full queue of additions', async ({
+  sandbox,
+  azure,
+  scene,
+}) => {
+  const pool = scene.pool();
+  const edge = await scene.nodePool('edge');
+  const [doomed, ...others] = edge.machines as Four;
+  const binding = await scene.bind('ingress', { backendPools: [byNIC(pool)] });
+  await sandbox.untilReady(binding);
+
+  const additions = azure.inject({ match: { path: scene.name('new') }, fault: 'hold' });
+  const spec = { capacity: 1, upgradePolicy: 'Automatic' } as const;
+  const sets = await Promise.all(
+    Array.from({ length: WRITING_SLOTS + 2 }, (_, n) => scene.nodePool(`new-${n}-set`, spec)),
+  );
+  await sandbox.until(`the additions of ${binding} fill the worker`, () => additions.hits >= WRITING_SLOTS);
+
+  const removal = azure.inject({ match: { path: doomed.id }, fault: 'hold' });
+  await sandbox.taint(doomed, 'ToBeDeletedByClusterAutoscaler');
+  await sandbox.until(`the removal of ${doomed.name} is running`, () => removal.hits > 0);
+  expect(additions.hits).toBeLessThan(sets.length);
+  const noteOfDoomed = async () => (await notes(sandbox, binding))[doomed.name];
+  await sandbox.untilEqual(doomed.name, noteOfDoomed, 'Removing');
+  removal.release();
+  await sandbox.untilEqual(doomed.name, noteOfDoomed, 'Terminating');
+  expect(azure.members(pool)).toEqual(names(others));
+
+  additions.release();
+  await sandbox.taint(doomed, []);
+  await sandbox.untilMembers(
+    pool,
+    [edge, ...sets].flatMap(({ machines }) => machines),
+  );
+});
