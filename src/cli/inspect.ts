@@ -6,6 +6,7 @@ import { addFlags, azureFlags, type AzureSettings, clusterFlags, type ClusterSet
 export interface InspectSettings extends ClusterSettings, AzureSettings {
   readonly output: Format;
   readonly filename?: readonly string[];
+  readonly prune?: boolean;
 }
 
 const SAME_SETTINGS = `Only reads, and needs no Redis. Give --namespace, --allowed-pools and
@@ -22,7 +23,7 @@ export function addInspectCommands(program: Command): void {
       `
 Examples:
   ${name} plan
-  ${name} plan -f bindings/ -o markdown
+  ${name} plan -f bindings/ --prune -o markdown
 
 ${SAME_SETTINGS}
 
@@ -30,7 +31,8 @@ Exits 0 for no change, 2 for changes, and 1 for an error, a failed read,
 or a binding that would be refused or stall.`,
     );
   const files = new Option('-f, --filename <paths...>', 'plan as if these files, folders or - were applied');
-  addFlags(plan, [files.env('POOLBINDER_FILENAME')], sharedFlags()).action(async (settings: InspectSettings) => {
+  const prune = new Option('--prune', 'plan as if the bindings that are in no file were deleted');
+  addFlags(plan, [files.env('POOLBINDER_FILENAME'), prune], sharedFlags()).action(async (settings: InspectSettings) => {
     const { runPlan } = await import('./plan/run.ts');
     process.exitCode = await runPlan(settings);
   });

@@ -44,7 +44,7 @@ export class Evidence {
     const known = this.knowledge(target);
     const exists = known?.read !== undefined && known.read.state.kind !== 'missing';
     const due = exists ? latest(after, this.#world.resync) : after;
-    if (!isAtLeast(known?.answered ?? BEGINNING, due)) this.#order(target, due);
+    if (!known?.answered || !isAtLeast(known.answered, due)) this.#order(target, due);
     return known?.answered !== undefined;
   }
 

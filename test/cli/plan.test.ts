@@ -110,6 +110,33 @@ test('it shows the whole of changes that take several steps', async ({ sandbox, 
   await sandbox.untilEqual(scene.prefix, look, [[g], [b], [], [b, g], []]);
 });
 
+test('with --prune it shows what deleting a file removes, and that a rename removes nothing', async ({
+  sandbox,
+  scene,
+}) => {
+  const balancer = scene.loadBalancer({ pools: { web: {}, api: {} } });
+  const [web, api] = [balancer.pool('web'), balancer.pool('api')];
+  const { machines, nodeSelector } = await scene.nodePool('edge', { capacity: 2 });
+  const live = [
+    await scene.bind('web', { backendPools: [byIP(web)] }),
+    await scene.bind('api', { backendPools: [byNIC(api)] }),
+  ];
+  await Promise.all(live.map((name) => sandbox.untilReady(name)));
+
+  const { stdout, code } = await plan(sandbox, { renamed: { nodeSelector, backendPools: [byIP(web)] } }, [
+    '--prune',
+    '-o',
+    'json',
+  ]);
+  const planned: PlanDocument = JSON.parse(stdout);
+  expect([code, planned.bindings.map(({ source }) => source)]).toEqual([2, ['created', 'deleted', 'deleted']]);
+  expect([steps(planned, web), steps(planned, api)]).toEqual([[], ['1 remove model', ...each('1 remove', machines)]]);
+  expect(await sandbox.poolbinder(['plan', '--prune'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('-f'),
+  });
+});
+
 test('what would be refused, stall or go unread is an error', async ({ sandbox, azure, scene }) => {
   const balancer = scene.loadBalancer({ pools: { web: {}, api: {} } });
   const [pool, api] = [balancer.pool('web'), balancer.pool('api')];

@@ -17,6 +17,7 @@ export const SIGNS: Readonly<Record<MemberChange['action'], Sign>> = {
 const SOURCES = {
   created: ['+', 'new'],
   updated: ['~', 'updated'],
+  deleted: ['-', 'not in the files, so it is pruned'],
   unchanged: [' ', 'unchanged'],
   live: [' ', 'not in the files, so it stays as it is'],
 } as const;

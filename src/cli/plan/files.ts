@@ -5,8 +5,8 @@ import { checkUpdate } from '../../api/rules.ts';
 import { formatPath } from '../../api/violation.ts';
 import type { LoadedBinding, Problem } from '../manifests/load.ts';
 
-/** `live` is a binding that is in the cluster and in no file. */
-export type Source = 'created' | 'updated' | 'unchanged' | 'live';
+/** A binding that is in the cluster and in no file is `live`, or under `--prune` `deleted`. */
+export type Source = 'created' | 'updated' | 'unchanged' | 'deleted' | 'live';
 
 export interface Applied {
   readonly bindings: readonly Binding[];
@@ -37,6 +37,18 @@ export function applyFiles(live: readonly Binding[], files: readonly LoadedBindi
     }
   }
   return { bindings: [...bindings.values()], sources, problems };
+}
+
+/** As Argo CD or Flux would prune them: the bindings that are in no file are deleted. */
+export function pruned(applied: Applied, now: number): Applied {
+  const deletionTimestamp = new Date(now).toISOString();
+  const sources = new Map(applied.sources);
+  const bindings = applied.bindings.map((binding) => {
+    if (sources.has(binding.metadata.name)) return binding;
+    sources.set(binding.metadata.name, 'deleted');
+    return { ...binding, metadata: { ...binding.metadata, deletionTimestamp } };
+  });
+  return { ...applied, bindings, sources };
 }
 
 /** As JSON, since objects from YAML may differ from the API server's in their prototypes alone. */

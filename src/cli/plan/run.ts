@@ -10,13 +10,15 @@ import { forecast } from '../survey/forecast.ts';
 import { readWorld } from '../survey/live.ts';
 import { diffOf } from './diff.ts';
 import { documentOf, type PlanDocument } from './document.ts';
-import { applyFiles, asCreated } from './files.ts';
+import { applyFiles, asCreated, pruned } from './files.ts';
 
 const EXIT_CODES = { unchanged: 0, error: 1, changes: 2 } as const;
 
 /** Returns the exit code. */
 export async function runPlan(settings: InspectSettings): Promise<number> {
-  const loaded = await load(settings.filename);
+  if (settings.prune && !settings.filename)
+    throw new Error('--prune needs the files that should remain. Name them with -f.');
+  const loaded = await load(settings);
   const made = loaded.problems.length > 0 ? loaded : await withProgress((report) => make(settings, loaded, report));
   if ('problems' in made) {
     for (const problem of made.problems) console.error(formatProblem(problem, process.stderr));
@@ -27,10 +29,11 @@ export async function runPlan(settings: InspectSettings): Promise<number> {
   return EXIT_CODES[made.result];
 }
 
-async function load(paths: readonly string[] | undefined): Promise<Loaded> {
+async function load({ filename: paths, prune }: InspectSettings): Promise<Loaded> {
   if (!paths) return { bindings: [], problems: [] };
   const { loadBindings } = await import('../manifests/load.ts');
-  return loadBindings(paths);
+  // Deleting the last binding is a change like any other.
+  return loadBindings(paths, { allowEmpty: prune });
 }
 
 async function make(
@@ -40,7 +43,8 @@ async function make(
 ): Promise<PlanDocument | { readonly problems: readonly Problem[] }> {
   const extraBindings = files.map((file) => asCreated(file, 0));
   const live = await readWorld(settings, report, extraBindings);
-  const { bindings, sources, problems } = applyFiles(live.cluster.bindings, files, live.now);
+  const applied = applyFiles(live.cluster.bindings, files, live.now);
+  const { bindings, sources, problems } = settings.prune ? pruned(applied, live.now) : applied;
   if (problems.length > 0) return { problems };
   const world = { ...live, cluster: { ...live.cluster, bindings } };
   return documentOf(await forecast(world, new AzureReads(settings, report)), sources, namespaceOf(settings));

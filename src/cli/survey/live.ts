@@ -9,11 +9,8 @@ import type { World } from '../../plan/world.ts';
 import type { Report } from '../output/progress.ts';
 import { type ClusterSettings, namespaceOf, policyOf } from '../settings.ts';
 
-/**
- * So long ago that every wait which starts at a sighting is over. Its stamp is just past the beginning, which is when
- * the planner takes a target that was never tried to have been answered.
- */
-const LONG_AGO = { stamp: { ...BEGINNING, sequence: 1 }, at: 0 };
+/** So long ago that every wait which starts at a sighting is over. */
+const LONG_AGO = { stamp: BEGINNING, at: 0 };
 
 /** Azure is still unread. The Services that `extraBindings` name are read too. */
 export async function readWorld(
