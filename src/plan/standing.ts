@@ -66,5 +66,6 @@ function membershipIn(plan: PoolPlan, claim: Claim, node: ClusterNode): Membersh
   const outcome = plan.outcomes.get(member);
   if (!outcome || outcome.presence === 'out' || plan.ambiguous.has(member)) return 'absent';
   if (outcome.progress === 'draining' || outcome.progress === 'removing') return 'absent';
-  return outcome.progress === 'member' ? 'member' : 'unknown';
+  // An address that someone else set Down is a member, but a rollout must not count on it.
+  return outcome.progress === 'member' && outcome.presence === 'in' ? 'member' : 'unknown';
 }
