@@ -29,15 +29,19 @@ export class Calm {
     const sandbox = this.#sandbox;
     await this.#untilSeen();
     await sandbox.until('Azure equals the plan, and writes stop', async () => {
-      const before = await this.#writesSoFar();
-      await this.#assertPlanned();
-      await sandbox.resyncs(resyncs);
-      const after = await this.#writesSoFar();
-      const written = after.filter((mark) => !before.includes(mark));
-      if (written.length > 0) throw new Error(`Still writing: ${written.join(', ')}`);
-      await this.#assertPlanned();
+      await this.rest(resyncs);
       return true;
     });
+  }
+
+  /** Fails unless all is as it should be now, and nothing is written during the next `resyncs`. */
+  async rest(resyncs: number): Promise<void> {
+    const before = await this.#writesSoFar();
+    await this.#assertPlanned();
+    await this.#sandbox.resyncs(resyncs);
+    const written = (await this.#writesSoFar()).filter((mark) => !before.includes(mark));
+    assertNone(written.map((mark) => `${mark} was written at rest`));
+    await this.#assertPlanned();
   }
 
   /** Deletes every binding, and waits until no trace of them is left. */
@@ -126,9 +130,9 @@ export class Calm {
     });
   }
 
-  /** Marks that change with any write to Azure, or to Kubernetes but for the Lease. */
+  /** Marks that change with any write to Azure, a Node, a binding or a ledger. Events may rightly trail behind. */
   async #writesSoFar(): Promise<string[]> {
-    const lists = ['nodes', 'events', `namespaces/${NAMESPACE}/configmaps`].map((path) => this.#list(path));
+    const lists = ['nodes', `namespaces/${NAMESPACE}/configmaps`].map((path) => this.#list(path));
     const objects = (await Promise.all([this.#sandbox.bindings(), ...lists])).flat();
     const last = this.#sandbox.azure.writes.at(-1);
     return [

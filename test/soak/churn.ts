@@ -2,7 +2,8 @@ import type { Address, AzureSimulator } from '../sandbox/azure/simulator.ts';
 import { modelOf, TIER, VMS, type Estate } from './estate.ts';
 import type { Intent } from './intent.ts';
 import { Random } from './random.ts';
-import { guardOf, OUT_OF_SERVICE, SCALING_DOWN, stayers, type BindingState, type NodeState } from './rules.ts';
+import { guardOf, OUT_OF_SERVICE, SCALING_DOWN, selects, stayers } from './rules.ts';
+import type { BindingState, NodeState } from './rules.ts';
 import { Tally } from './verdicts.ts';
 
 const SET_SIZE = { least: 3, most: 5 };
@@ -79,8 +80,10 @@ export class Churn {
   async provoke(): Promise<void> {
     await this.#make('scale', () => this.#replace('edge-a', this.#provoking));
     await this.#make('signal', () => {
-      const node = this.#provoking.pick(this.#nodes.filter(({ group }) => group.startsWith('apps')));
-      return this.#editNode(node, { exclusion: node?.exclusion === 'true' ? 'false' : 'true' });
+      const apps = this.#binding('apps')!;
+      const free = this.#nodes.filter((node) => selects(apps, node) && node.ready && !node.taint);
+      const node = this.#provoking.pick(free);
+      return node ? this.#editNode(node, { exclusion: node.exclusion === 'true' ? 'false' : 'true' }) : this.#surge();
     });
   }
 
@@ -148,6 +151,14 @@ export class Churn {
     const added = await this.#scaleOut(group, true);
     const full = this.#estate.sets.get(group)!.machines.length > SET_SIZE.most;
     return full ? `${added} ${await this.#scaleIn(group, random)}` : added;
+  }
+
+  /** An instance for egress that is born without the pool. */
+  #surge(): Promise<string> {
+    const replaced = this.#replace('egress', this.#provoking);
+    // Before the first request is awaited, so no read can have seen it in the pool.
+    this.#azure.detach(this.#estate.sets.get('egress')!.machines.at(-1)!, this.#estate.pools.egress.id);
+    return replaced;
   }
 
   /** A lone VM loses its Node, or gets a new one. The first always has one, for the sake of `minMembers`. */

@@ -24,12 +24,12 @@ export class Rig {
   readonly sandbox: Sandbox;
   readonly fleet: Fleet;
   readonly churn: Churn;
+  readonly estate: Estate;
+  readonly intent: Intent;
   readonly verdicts = new Verdicts();
   /** The latest moves, faults and changes in Azure, to make sense of a failure. */
   readonly journal: string[] = [];
   readonly #options: RigOptions;
-  readonly #estate: Estate;
-  readonly #intent: Intent;
   readonly #safety: Safety;
   readonly #backing: Backing;
   readonly #calm: Calm;
@@ -48,8 +48,8 @@ export class Rig {
     this.fleet = new Fleet(sandbox, options);
     this.churn = new Churn(azure, estate, intent, options.seed, (text) => this.note(text));
     this.#options = options;
-    this.#estate = estate;
-    this.#intent = intent;
+    this.estate = estate;
+    this.intent = intent;
     this.#safety = new Safety(azure, estate, intent, this.verdicts);
     this.#backing = new Backing(sandbox, intent, this.#safety, this.verdicts);
     this.#calm = new Calm(sandbox, estate, intent);
@@ -63,14 +63,14 @@ export class Rig {
 
   /** Registers the Nodes, starts the operator, applies the bindings and waits for the first calm. */
   async begin(): Promise<void> {
-    const { sets, virtualMachines, bindings } = this.#estate;
+    const { sets, virtualMachines, bindings } = this.estate;
     const groups = [...[...sets].map(([name, set]) => [name, set.machines] as const), [VMS, virtualMachines] as const];
     for (const [group, machines] of groups) {
-      for (const machine of machines) await this.#intent.addNode({ machine, group, ready: true });
+      for (const machine of machines) await this.intent.addNode({ machine, group, ready: true });
     }
-    this.#intent.forgetThePast();
+    this.intent.forgetThePast();
     await this.fleet.start(this.#options);
-    for (const binding of bindings) await this.#intent.bind(binding);
+    for (const binding of bindings) await this.intent.bind(binding);
     await this.settle();
   }
 
@@ -78,9 +78,15 @@ export class Rig {
     await this.churn.heal();
     await this.#calm.settle(this.#options.quietResyncs);
     this.verdicts.made.add('calm');
-    this.#intent.forgetThePast();
+    this.intent.forgetThePast();
     this.#safety.forgetThePast();
     this.note('calm');
+  }
+
+  /** After a calm, with no second chance: this finds a write that comes too seldom to disturb one. */
+  async rest(resyncs: number): Promise<void> {
+    await this.#calm.rest(resyncs);
+    this.verdicts.made.add('long-rest');
   }
 
   async clearAway(): Promise<void> {

@@ -13,6 +13,7 @@ import { Tally } from './verdicts.ts';
 
 const USAGE = 'Usage: npm run soak -- [--minutes <number, default 30>] [--seed <whole number>]';
 const MOVES_A_ROUND = 12;
+const LAST_REST_RESYNCS = 10;
 /** Room for a closed bucket, a dead worker's lock and a scale set's slow quota, one after another. */
 const PATIENCE_MS = 4 * 60_000;
 const WRITES = ['pool.put', 'scaleSet.put', 'instance.put', 'nic.put'] as const;
@@ -92,6 +93,7 @@ async function soak(): Promise<void> {
       `${elapsedMinutes().toFixed(1).padStart(5)} min  ${faults.map(({ name }) => name).join(' + ')}: ${calm}`,
     );
   }
+  await rig.rest(LAST_REST_RESYNCS);
   await rig.clearAway();
   summarize();
 }
