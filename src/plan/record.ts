@@ -1,4 +1,5 @@
 /** Step 5, record: bring each member's ledger entry up to date with what is desired and what was read. */
+import { parentOf } from '../model/ids.ts';
 import type { Entry } from '../model/ledger.ts';
 import type { Stamp } from '../model/stamp.ts';
 import { LABELLED_FALSE } from './assist.ts';
@@ -33,14 +34,18 @@ export function record(pool: PoolContext, member: Member): Recorded {
   return desire.kind === 'unwanted' ? recordLeaver(pool, member, doubt) : recordStayer(pool, member, doubt);
 }
 
-function doubtOf({ world, evidence }: PoolContext, member: Member): Stamp | undefined {
+function doubtOf({ id, world, evidence }: PoolContext, member: Member): Stamp | undefined {
   const { desire, presence, entry } = member;
   const additionWithdrawn = entry?.addingSince !== undefined && !needsAdding(member) && presence !== 'in';
   const removalWithdrawn = entry?.leaving?.admitted && desire.kind !== 'unwanted';
   // A finalizer must outlast the operation that removed the member, not only the member.
-  const lastRemoval = entry?.leaving?.admitted && leavesBy(desire, 'released') && presence === 'out';
+  // So must a model's entry: until then instances are born in the pool, and only the entry says that they are ours.
+  const isModel = member.kind === 'model';
+  const lastRemoval = entry?.leaving?.admitted && (isModel || leavesBy(desire, 'released')) && presence === 'out';
   const doubt = additionWithdrawn || removalWithdrawn || lastRemoval ? world.stamp : entry?.doubt;
-  return doubt && !evidence.hasSettled(member.target, member.witness, doubt) ? doubt : undefined;
+  if (!doubt) return undefined;
+  const settled = evidence.hasSettled(member.target, member.witness, doubt);
+  return settled && (!isModel || evidence.isWitnessed(member.target, parentOf(id))) ? undefined : doubt;
 }
 
 function recordStayer(pool: PoolContext, member: Member, doubt: Stamp | undefined): Recorded {

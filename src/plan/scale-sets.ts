@@ -2,6 +2,7 @@
 import type { ScaleSetSelector } from '../api/binding.ts';
 import type { ClusterNode } from '../model/cluster.ts';
 import { canonical, isWithin, nameOf } from '../model/ids.ts';
+import type { Entry } from '../model/ledger.ts';
 import type { ScaleSetModel } from '../model/observation.ts';
 import { assistModel } from './assist.ts';
 import type { Claim } from './claims.ts';
@@ -132,7 +133,7 @@ function manage(pool: PoolContext, wishes: Wishes, set: ScaleSet): ScaleSetRemar
   const hasModel = model.families.includes(pool.lead.family);
 
   // A refused set that is already ours is still repaired: dropping it would be the outage that the refusal prevents.
-  const staysWhole = verdict === 'whole' || (verdict === 'refused' && entry !== undefined && !entry.leaving);
+  const staysWhole = verdict === 'whole' || (verdict === 'refused' && isWanted(entry));
   if (staysWhole && hasModel) wishes.add(model.id, { desire: WANTED, bindings, byTags });
   if (verdict === 'excluded') wishes.add(model.id, { desire: EXCLUDED, bindings });
   if (holdsPool && verdict !== 'refused' && set.nodes.length > 0 && set.nodes.every((node) => isOurs(wishes, node))) {
@@ -158,10 +159,10 @@ type Verdict = 'whole' | 'excluded' | 'partial' | 'refused' | 'unselected';
 function verdictOn(pool: PoolContext, wishes: Wishes, set: ScaleSet, owners: readonly Claim[]): Verdict {
   if (set.tagged) return 'whole';
   const entry = pool.ledger.entries[set.model.id];
-  const wasWanted = entry !== undefined && !entry.leaving;
+  const wasWanted = isWanted(entry);
   const unconditional = new Set(owners.filter((claim) => !hasReadiness(claim.binding)).map((claim) => claim.name));
   const nodes = wasWanted ? set.nodes.filter((node) => !isNewcomer(pool, wishes, node)) : set.nodes;
-  if (nodes.length === 0) return wasWanted && !entry.byTags && unconditional.size > 0 ? 'whole' : 'unselected';
+  if (nodes.length === 0) return wasWanted && !entry?.byTags && unconditional.size > 0 ? 'whole' : 'unselected';
 
   const outbound = termsOf(pool).traffic === 'Outbound';
   const wishOf = (node: ClusterNode): readonly string[] => wishes.all.get(machineID(node))?.bindings ?? [];
@@ -173,6 +174,11 @@ function verdictOn(pool: PoolContext, wishes: Wishes, set: ScaleSet, owners: rea
   const covering = owners.filter((claim) => unconditional.has(claim.name));
   if (nodes.every((node) => covering.some((claim) => pool.nodes.isSelected(node, claim.binding.spec)))) return 'whole';
   return outbound || set.model.upgradePolicy !== 'Manual' ? 'refused' : 'partial';
+}
+
+/** Not so an entry that is leaving, or that only waits for its removal to settle. */
+function isWanted(entry: Entry | undefined): boolean {
+  return (entry?.joiningSince ?? entry?.joinedAt) !== undefined;
 }
 
 function machineID(node: ClusterNode): string {
