@@ -73,6 +73,8 @@ export class Evidence {
 
   /** Whether `witness` has been read since the last job on `target`, and so shows what that job did. */
   isWitnessed(target: string, witness: string): boolean {
+    // Nobody carries out the writes of a preview, or of `poolbinder plan`.
+    if (this.#world.stamp === BEGINNING) return true;
     const known = this.knowledge(target);
     return target === witness || known === undefined || this.ensureRead(witness, known.received);
   }

@@ -54,8 +54,7 @@ export function guard(pool: PoolContext, members: readonly Member[]): Guarded {
 
   const remaining = [...stayers, ...guarded.filter((member) => holds.has(member.key) && takesTraffic(member))];
   const last = evicted
-    .toSorted(longestLeavingFirst)
-    .toReversed()
+    .toSorted((a, b) => Number(takesTraffic(b)) - Number(takesTraffic(a)) || longestLeavingFirst(b, a))
     .slice(0, Math.max(0, minMembers - remaining.length));
   for (const { key } of last) holds.set(key, lastMembers(minMembers));
   return { holds, window, reliedOn: [...remaining, ...last].slice(0, minMembers).map((member) => member.key) };
@@ -74,7 +73,7 @@ function longestLeavingFirst(a: Member, b: Member): number {
 }
 
 function takesTraffic(member: Member): boolean {
-  return member.kind !== 'model' && member.presence === 'in' && !isAdmitted(member);
+  return member.kind !== 'model' && member.presence === 'in' && !isAdmitted(member) && isConfirmed(member);
 }
 
 /** Ours, confirmed, undrained and staying. An inbound instance that has no Node yet serves nobody. */
@@ -82,7 +81,7 @@ function carriesTraffic(member: Member): boolean {
   const { desire, entry, bindings } = member;
   const serves = desire.kind === 'wanted' || entry?.node !== undefined;
   const stays = desire.kind !== 'unwanted' && !entry?.leaving && bindings.length > 0;
-  return serves && stays && takesTraffic(member) && isConfirmed(member);
+  return serves && stays && takesTraffic(member);
 }
 
 function isPending({ kind, entry }: Member): boolean {

@@ -104,8 +104,7 @@ function planOnce(world: World, nodes: Nodes, labelReverts: LabelReverts): Plan 
   const reports = new Map(standings.map((one) => [one.binding.metadata.name, reportOn(one, labels, world)]));
   const gates = standings.flatMap((standing) => gatesOf(standing, world));
   const writes = writesOf(pools.values());
-  // Nobody carries out the writes of a preview, or of `poolbinder plan`.
-  if (world.stamp !== BEGINNING) for (const pool of pools.values()) askWitnesses(pool);
+  for (const pool of pools.values()) askWitnesses(pool);
   const needs = needsOf([evidence, ...[...pools.values()].map((pool) => pool.evidence)]);
   return { pools, writes, labels, gates, reports, ...needs };
 }

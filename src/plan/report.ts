@@ -5,7 +5,7 @@ import { isDeleted, ownersIn } from './claims.ts';
 import type { Note } from './desire.ts';
 import type { Finding } from './finding.ts';
 import type { LabelPlan } from './labels.ts';
-import { type PoolReport, reportPool } from './pool-report.ts';
+import { outcomesFor, type PoolReport, reportPool } from './pool-report.ts';
 import { serviceOf } from './select.ts';
 import type { Standing } from './standing.ts';
 import type { World } from './world.ts';
@@ -91,7 +91,10 @@ function serviceFindings(binding: Binding, { cluster }: World): Finding[] {
 
 function droppedPools({ role, pools }: Standing, reports: readonly PoolReport[]): Finding[] {
   const waiting = pools.filter(({ claim }) => role === 'active' && !claim.listed && claim.role === 'paused');
-  const progressing = reports.some((report) => report.findings.length > 0);
+  if (waiting.length === 0) return [];
+  const progressing =
+    pools.some(({ claim, plan }) => outcomesFor(plan, claim.name).some(({ progress }) => progress === 'adding')) ||
+    reports.some(({ findings }) => findings.some(({ reason }) => reason !== 'Applying'));
   return waiting.map(({ claim }): Finding => {
     const message = `${shortName(claim.poolID)} is emptied once every listed pool has converged with removal.minMembers members.`;
     return progressing

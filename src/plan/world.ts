@@ -30,7 +30,7 @@ export interface World {
   readonly azure: ReadonlyMap<string, Knowledge>;
   readonly policy: Policy;
   readonly now: number;
-  /** Of this pass, and so of the orders that it gives. */
+  /** Of this pass, and so of the orders that it gives. `BEGINNING` for a plan that nobody will carry out. */
   readonly stamp: Stamp;
   /** Of the pass that began the current resync. */
   readonly resync: Stamp;
