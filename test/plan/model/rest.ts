@@ -1,0 +1,113 @@
+/** What must come true once faults stop. */
+import { API, FAR, isSet, ownerOf, POOLS, TYPO, WEB } from './azure.ts';
+import { type Model, RESYNC_SECONDS } from './model.ts';
+import { isConverged } from './oracle.ts';
+import * as rules from './rules.ts';
+
+/** Longer than any wait that the rules allow, so a controller that is silent for this long has finished. */
+const QUIET_RESYNCS = 11;
+const MAX_ROUNDS = 12;
+
+/** Runs until nothing is written, and checks that this costs no more than the reads of each resync. */
+export function comeToRest(model: Model): void {
+  const { fleet, journal, oracle } = model;
+  fleet.heal();
+  model.run(2 * RESYNC_SECONDS);
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const mark = journal.length;
+    model.run(QUIET_RESYNCS * RESYNC_SECONDS);
+    const since = journal.slice(mark);
+    if (since.some(({ kind }) => kind !== 'order')) continue;
+    if (isRefusedByAzure(model)) return;
+    const orders = since.flatMap((entry) => (entry.kind === 'order' ? [entry.order] : []));
+    for (const [target, { length }] of Map.groupBy(orders, (order) => order.target)) {
+      if (length > QUIET_RESYNCS + 1)
+        oracle.fail(`At rest, ${target} got ${length} orders in ${QUIET_RESYNCS} resyncs`);
+    }
+    if (orders.some(({ pools }) => pools.length > 0)) oracle.fail('At rest, a write is still being ordered');
+    return;
+  }
+  oracle.fail('The writes never stop');
+}
+
+/** Bindings may ask for one NIC on two public load balancers. That fault never stops, so neither do the retries. */
+function isRefusedByAzure({ azure, fleet }: Model): boolean {
+  const ordered = [...fleet.orders.values()].flatMap(({ pools }) => pools);
+  return ordered.some(({ pool, changes }) =>
+    changes.some((change) => change.action === 'add' && azure.refuses([{ ...change, pool }])),
+  );
+}
+
+function namesTwoPublicLoadBalancers(model: Model): boolean {
+  const inUse = (pool: string): boolean => rules.listers(model, pool).length > 0;
+  return model.azure.kind !== 'IP' && inUse(FAR) && (inUse(WEB) || inUse(API));
+}
+
+/** Azure holds what the bindings ask for, and status says so unless a rule stands in the way. */
+export function checkConverged(model: Model): void {
+  const { azure, cluster, oracle } = model;
+  if (isRefusedByAzure(model) || namesTwoPublicLoadBalancers(model)) return;
+  for (const pool of POOLS) {
+    const listers = rules.listers(model, pool);
+    const active = listers.filter(rules.isActive);
+    const sets = azure.kind === 'IP' ? [] : [...azure.sets.keys()];
+    const models = sets.filter((set) => rules.verdictOn(model, active, set) === 'joins');
+    const instances = azure.kind === 'Outbound' ? models.flatMap((set) => azure.instancesOf(set)) : [];
+    const absent = [...rules.dueMembers(model, active), ...models, ...instances].find((id) => !azure.slot(pool, id));
+    if (absent) oracle.fail(`${absent} never joins ${pool}`);
+    if (active.length === 0 || !cluster.bindings.every(isConverged)) continue;
+
+    const stray = [...oracle.pool(pool).added].find((member) => {
+      const emptySet = member.includes('scalesets') && rules.nodesOn(model, ownerOf(member)).length === 0;
+      const kept = emptySet && (isSet(member) || azure.kind === 'Outbound');
+      return !kept && azure.slot(pool, member) && rules.verdictOn(model, active, member) === 'unwanted';
+    });
+    if (stray) oracle.fail(`Every binding is Converged, and ${stray} is still in ${pool}`);
+  }
+  for (const binding of cluster.bindings) {
+    const { name } = binding.metadata;
+    const state = model.state(name);
+    if (!explanations(model, name).includes(state)) oracle.fail(`${name} comes to rest as ${state}`);
+  }
+}
+
+function explanations(model: Model, name: string): string[] {
+  const binding = model.cluster.binding(name)!;
+  if (binding.spec.suspend) return ['Ready Suspended'];
+  if (rules.isDeleted(binding)) return [];
+  const { azure, cluster } = model;
+  const pools = rules.poolsOf(binding).map((id) => ({ id, active: rules.listers(model, id).filter(rules.isActive) }));
+  const selected = cluster.nodes.filter((node) => rules.selects(binding, node)).map(({ name }) => model.memberOf(name));
+  const stalled = {
+    PoolNotFound: pools.some(({ id }) => id === TYPO),
+    PartialScaleSet: pools.some(({ active }) => selected.some((member) => rules.isRefused(model, active, member))),
+    OutboundAmbiguous: azure.kind === 'Outbound',
+    RemovalHeld: pools.some(({ id, active }) => {
+      const staying = rules.dueMembers(model, [binding]).filter((member) => azure.carries(id, member));
+      const joining = cluster.nodes.filter((node) => active.some((other) => rules.selects(other, node)));
+      const refused = joining.some(({ name }) => rules.isRefused(model, active, model.memberOf(name)));
+      return refused || active.some(({ spec }) => staying.length < spec.removal.minMembers);
+    }),
+  };
+  const reasons = Object.entries(stalled).flatMap(([reason, possible]) => (possible ? [`Stalled ${reason}`] : []));
+  // A machine may have to leave another binding's outbound pool first, and that binding may be waiting for a person.
+  const blocked = cluster.bindings.some(
+    (other) => other !== binding && /Stalled|Suspended/.test(model.state(other.metadata.name)),
+  );
+  if (azure.kind === 'Outbound' && blocked) reasons.push('Reconciling Applying');
+  return stalled.PoolNotFound ? reasons : ['Ready Converged', ...reasons];
+}
+
+/** Deletes every binding. The oracle checks, as each finalizer goes, that nothing of its own is left. */
+export function checkCleanExit(model: Model): void {
+  const { cluster, oracle } = model;
+  for (const { metadata } of cluster.bindings) {
+    cluster.apply(metadata.name, { suspend: false });
+    cluster.delete(metadata.name);
+  }
+  for (let minutes = 0; minutes < 30 && cluster.bindings.length > 0; minutes++) model.run(60);
+  model.run(1);
+  if (cluster.bindings.length > 0) oracle.fail('A deletion never ends');
+  if (model.ledgers.size > 0) oracle.fail('A ledger outlives every binding');
+  if (model.fleet.orders.size > 0) oracle.fail('An order outlives every binding');
+}
