@@ -211,7 +211,11 @@ export class PoolOracle {
     return heir && !pastGuards && !movesTo ? `it should pass to ${heir.metadata.name}` : undefined;
   }
 
-  #guards({ member }: PoolChange, all: readonly PoolChange[], departure: Departure): string | undefined {
+  #guards({ member, movesTo }: PoolChange, all: readonly PoolChange[], departure: Departure): string | undefined {
+    if (movesTo) {
+      const arrives = this.#model.cluster.bindings.some((binding) => rules.poolsOf(binding).includes(movesTo));
+      return arrives ? undefined : 'no binding lists the pool that it moves to';
+    }
     const { azure, fleet, now } = this.#model;
     const signal = rules.signalOf(this.#model, rules.nodeBehind(this.#model, member));
     if (isSet(member) || signal === 'urgent' || departure.orphaned || !azure.carries(this.#id, member))
