@@ -56,6 +56,8 @@ export interface ScaleSetState {
   readonly kind: 'scaleSet';
   /** An update is running on the model or on an instance, or may be on one that was not read. */
   readonly busy: boolean;
+  /** The instances on which an update is running. Absent when `instances` is. */
+  readonly busyInstances?: readonly string[];
   /** Uniform instances, less those being deleted. Absent when the job read only the few that it removed. */
   readonly instances?: readonly string[];
 }
