@@ -16,6 +16,8 @@ class Past {
   readonly disturbed = new Set<string>();
   /** For each member that left by deselection alone: the earliest that its removal can have been let through. */
   readonly paced = new Map<string, number>();
+  /** Those that the latest change was the first to bring in. No read can have confirmed them yet. */
+  newcomers: readonly string[] = [];
   contents: Contents;
 
   constructor(contents: Contents) {
@@ -66,6 +68,7 @@ export class Safety {
       const [before, after] = [past.contents, this.#estate.contents(pool)];
       const moved = [...new Set([...before.keys(), ...after.keys()])].filter((m) => before.get(m) !== after.get(m));
       past.contents = after;
+      past.newcomers = moved.filter((member) => !past.servedUntil.has(member));
       for (const member of moved) {
         if (after.get(member) === 'in') past.servedUntil.set(member, Infinity);
         else if (before.get(member) === 'in') past.servedUntil.set(member, Date.now());
@@ -151,8 +154,9 @@ function checkAdditionsFirst(leaver: Leaver): void {
   const { pool, past, check } = leaver;
   const views = deselectedIn(leaver);
   if (pool.membership !== 'IP') return;
+  const hadJoined = (other: string): boolean => past.servedUntil.has(other) && !past.newcomers.includes(other);
   const awaited = stayers(views[0]!, pool).filter(
-    (other) => !past.servedUntil.has(other) && views.every((view) => standingOf(view, pool, other) === 'wanted'),
+    (other) => !hadJoined(other) && views.every((view) => standingOf(view, pool, other) === 'wanted'),
   );
   check('additions-first', awaited.length === 0, `before ${awaited.join(', ')} had joined`);
 }
