@@ -21,7 +21,7 @@ import { Chronicle } from './chronicle.ts';
 import { recordedWrites, storeLedgers, unrecordedWrites } from './ledgers.ts';
 import { Memory } from './memory.ts';
 import { type Agenda, Schedule } from './schedule.ts';
-import { WriteBack } from './write-back.ts';
+import { type Troubles, WriteBack } from './write-back.ts';
 
 const RENEW_MS = 2_000;
 const RETRY_MS = 1_000;
@@ -169,6 +169,7 @@ export class Leader {
 
     await this.#order(() => this.#schedule.ahead({ reads: new Map(), writes: unrecordedWrites(plan) }, world));
     const unrecorded = await storeLedgers(this.#ledgers, plan);
+    this.#memory.noteUnstored(plan, unrecorded.keys(), stored.ledgers);
     for (const [pool, err] of unrecorded) this.#log.warn({ pool, err }, 'Cannot store a ledger');
     if (this.#term.remainingMs() === 0) return 0;
     await this.#order(() =>
@@ -194,12 +195,13 @@ export class Leader {
     );
   }
 
-  #troubles({ pools }: Report, unrecorded: ReadonlyMap<string, string>): Finding[] {
+  #troubles({ pools }: Report, unrecorded: ReadonlyMap<string, string>): Troubles {
     const findings = pools.flatMap(({ id }): Finding[] => {
       const error = unrecorded.get(canonical(id));
       const message = `Cannot store the ledger of ${shortName(id)}, so Azure is not written: ${error}`;
       return error === undefined ? [] : [{ reason: 'KubernetesWriteFailed', message }];
     });
-    return pools.length > 0 && !this.#dispatch.available ? [QUEUE_DOWN, ...findings] : findings;
+    const queueDown = pools.length > 0 && !this.#dispatch.available;
+    return { findings: queueDown ? [QUEUE_DOWN, ...findings] : findings, recorded: findings.length === 0 };
   }
 }

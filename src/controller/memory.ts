@@ -1,7 +1,9 @@
 import type { Binding } from '../api/binding.ts';
 import type { Cluster, ClusterNode } from '../model/cluster.ts';
+import type { Ledger } from '../model/ledger.ts';
 import { type Knowledge, learn, type Observation } from '../model/observation.ts';
 import { isAtLeast, type Stamp } from '../model/stamp.ts';
+import type { Plan } from '../plan/plan.ts';
 import type { Policy, Sighting, World } from '../plan/world.ts';
 
 /** What a leader has seen in its term, and in which order. None of it needs to survive the term. */
@@ -11,6 +13,8 @@ export class Memory {
   #bindings = new Map<string, Sighting>();
   #nodes = new Map<string, Stamp>();
   #nodeList: readonly ClusterNode[] | undefined;
+  /** By pool: a planned ledger that could not be stored, and the stored one that it was planned from. */
+  #unstored = new Map<string, { readonly planned: Ledger; readonly stored: Ledger | undefined }>();
   /** Of the next pass. */
   #stamp: Stamp;
   #resync: Stamp;
@@ -38,6 +42,15 @@ export class Memory {
     for (const target of this.#azure.keys()) if (!targets.has(target)) this.#azure.delete(target);
   }
 
+  /** Plans go on from these ledgers. Starting over each time would ask for the same reads afresh, without end. */
+  noteUnstored(plan: Plan, pools: Iterable<string>, stored: World['ledgers']): void {
+    this.#unstored = new Map();
+    for (const pool of pools) {
+      const planned = plan.pools.get(pool)?.ledger;
+      if (planned) this.#unstored.set(pool, { planned, stored: stored.get(pool) });
+    }
+  }
+
   beginPass(cluster: Cluster, stored: Pick<World, 'ledgers' | 'unreadableLedgers'>, now: number): World {
     const stamp = this.#stamp;
     this.#stamp = { ...stamp, sequence: stamp.sequence + 1 };
@@ -48,11 +61,15 @@ export class Memory {
     const nodes =
       cluster.nodes === this.#nodeList ? this.#nodes : carryOver(this.#nodes, cluster.nodes.map(identityOf), stamp);
     [this.#bindings, this.#nodes, this.#nodeList] = [bindings, nodes, cluster.nodes];
+    const ledgers = new Map(stored.ledgers);
+    for (const [pool, unstored] of this.#unstored)
+      if (ledgers.get(pool) === unstored.stored) ledgers.set(pool, unstored.planned);
     return {
       cluster,
       now,
       stamp,
-      ...stored,
+      ledgers,
+      unreadableLedgers: stored.unreadableLedgers,
       azure: new Map(this.#azure),
       policy: this.#policy,
       resync: this.#resync,

@@ -27,6 +27,13 @@ export interface WriteBackOptions {
   readonly wake: (at: number) => void;
 }
 
+/** What the planner cannot know about a binding, such as a queue that is down. */
+export interface Troubles {
+  readonly findings: readonly Finding[];
+  /** The ledgers of its pools are stored as they were planned. */
+  readonly recorded: boolean;
+}
+
 export class WriteBack {
   readonly #options: WriteBackOptions;
   // Two lines, so that status does not wait behind the labels of thousands of Nodes.
@@ -40,21 +47,21 @@ export class WriteBack {
     this.#nodes = new Errands(WRITES_AT_ONCE, options.log, options.wake);
   }
 
-  /** `troubles` gives what the planner cannot know about a binding, such as a queue that is down. */
-  apply(plan: Plan, world: World, troubles: (report: Report) => readonly Finding[]): void {
+  apply(plan: Plan, world: World, troubles: (report: Report) => Troubles): void {
     const failures = this.#nodes.failures();
     const onsets = new Map<string, Onsets>();
     const errands = [...plan.reports].flatMap(([name, planned]): Errand[] => {
       const { binding } = planned;
-      const trouble = [...troubles(planned), ...[failures.get(name)].filter((failure) => failure !== undefined)];
-      const report = { ...planned, findings: [...trouble, ...planned.findings] };
+      const { findings, recorded } = troubles(planned);
+      const failure = failures.get(name);
+      const report = { ...planned, findings: [...findings, ...(failure ? [failure] : []), ...planned.findings] };
       const next = planStatus(report, this.#onsets.get(generationOf(binding)), world);
       onsets.set(generationOf(binding), next.onsets);
       this.#options.wake(next.wakeAt);
 
-      const unrecorded =
-        trouble.some(({ reason }) => reason === 'KubernetesWriteFailed') && !world.cluster.uninstalling;
-      if (report.released && !unrecorded) return hasFinalizer(binding) ? [this.#release(binding)] : [];
+      // A namespace that is being deleted takes no ledger, and must not hold up an uninstall.
+      const mayGo = report.released && (recorded || world.cluster.uninstalling);
+      if (mayGo) return hasFinalizer(binding) ? [this.#release(binding)] : [];
       if (!hasFinalizer(binding) && !isDeleted(binding) && !binding.spec.dryRun) return [this.#claim(binding)];
       return sameJSON(next.status, binding.status) ? [] : [this.#status(report, next.status)];
     });

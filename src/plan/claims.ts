@@ -28,8 +28,11 @@ export interface Claim {
   readonly poolID: string;
   /** False for a pool that was dropped from `backendPools` and is known only from its ledger. */
   readonly listed: boolean;
-  /** It is paused only until the pools that the binding still lists have converged. */
-  readonly waiting?: boolean;
+  /**
+   * Set while it is paused only until the pools that the binding still lists have converged. If one of those cannot be
+   * used, this pool is `standingIn` for it, and the members that it has are repaired.
+   */
+  readonly dropped?: 'waiting' | 'standingIn';
   readonly membership: 'IP' | 'NIC';
   readonly family: IPFamily;
   readonly virtualNetworkID?: string;
@@ -40,6 +43,10 @@ export interface Claim {
 export function oldestFirst(a: Binding, b: Binding): number {
   const age = Date.parse(a.metadata.creationTimestamp) - Date.parse(b.metadata.creationTimestamp);
   return age || (a.metadata.name < b.metadata.name ? -1 : 1);
+}
+
+export function namesOf(claims: readonly Claim[]): readonly string[] {
+  return [...new Set(claims.map((claim) => claim.name))].toSorted();
 }
 
 export function isDeleted(binding: Binding): boolean {
@@ -91,13 +98,13 @@ export function claimsOf(binding: Binding, role: Role, ledgers: readonly Ledger[
     const pool = canonical(id);
     return { ...shared, role, pool, poolID: id, listed: true, membership, family: ipFamily, virtualNetworkID };
   });
-  // A dropped pool stays pinned until the listed ones have converged, which only their plans can tell.
-  const whenDropped = deletionPolicy === 'Retain' || mode === 'Assist' ? 'retaining' : 'paused';
+  const whenActive: Pick<Claim, 'role' | 'dropped'> =
+    deletionPolicy === 'Retain' || mode === 'Assist' ? { role: 'retaining' } : { role: 'paused', dropped: 'waiting' };
   const dropped = ledgers
     .filter((ledger) => !listed.some((claim) => claim.pool === ledger.pool))
     .map(({ pool, membership, family }): Claim => {
       const terms = { pool, poolID: pool, listed: false, membership, family };
-      return { ...shared, ...terms, role: role === 'active' ? whenDropped : role, waiting: role === 'active' };
+      return { ...shared, ...terms, ...(role === 'active' ? whenActive : { role }) };
     });
   return [...listed, ...dropped];
 }

@@ -1,6 +1,7 @@
 /** Pools that a binding no longer lists: emptied last, so that a mistyped id removes nobody. */
 import { parentOf } from '../model/ids.ts';
 import type { Claim } from './claims.ts';
+import { carriesTraffic } from './guards.ts';
 import type { Nodes } from './nodes.ts';
 import { planPool, type PoolPlan } from './pool.ts';
 import type { World } from './world.ts';
@@ -8,20 +9,24 @@ import type { World } from './world.ts';
 /** Plans `plan` again if what its dropped claims may do follows from the plans of the pools that they still list. */
 export function releaseDropped(
   plan: PoolPlan,
-  listedBy: (binding: string) => readonly PoolPlan[] | undefined,
+  listedBy: (binding: string) => readonly PoolPlan[],
   world: World,
   nodes: Nodes,
 ): PoolPlan {
   const moves = new Map<string, string>();
   const claims = plan.claims.map((claim): Claim => {
-    const listed = claim.listed || claim.role !== 'paused' || claim.refusal ? undefined : listedBy(claim.name);
-    if (!listed) return claim;
+    if (!claim.dropped) return claim;
+    const listed = listedBy(claim.name);
     for (const destination of listed.filter((other) => cannotCoexist(plan, claim, other))) {
       for (const { key, change, bindings } of destination.outcomes.values()) {
         if (change?.action === 'add' && bindings.includes(claim.name)) moves.set(key, destination.id);
       }
     }
-    return listed.every((other) => hasConverged(other, claim, world)) ? { ...claim, role: 'removing' } : claim;
+    if (listed.every((other) => hasConverged(other, claim, world)))
+      return { ...claim, role: 'removing', dropped: undefined };
+    return listed.some((other) => isUnusable(other, claim)) && moves.size === 0
+      ? { ...claim, dropped: 'standingIn' }
+      : claim;
   });
   const changed = moves.size > 0 || claims.some((claim, index) => claim !== plan.claims[index]);
   return changed ? planPool(plan.id, claims, world, nodes, moves) : plan;
@@ -33,13 +38,18 @@ function cannotCoexist(plan: PoolPlan, claim: Claim, other: PoolPlan): boolean {
   return claim.membership === 'NIC' && sameType && parentOf(plan.id) !== parentOf(other.id);
 }
 
+function isUnusable(plan: PoolPlan, { name }: Claim): boolean {
+  const unreadable =
+    plan.state === undefined && plan.evidence.knowledge(parentOf(plan.id))?.failure?.kind === 'forbidden';
+  return unreadable || plan.state === 'missing' || plan.claims.some((claim) => claim.name === name && claim.refusal);
+}
+
 function hasConverged(plan: PoolPlan, { name, binding }: Claim, world: World): boolean {
   const claim = plan.claims.find((candidate) => candidate.name === name);
   if (!claim || claim.refusal || typeof plan.state !== 'object') return false;
   if (plan.evidence.unverified(world.bindingSeen(binding).stamp).length > 0) return false;
   const ours = [...plan.outcomes.values()].filter((outcome) => outcome.bindings.includes(name));
-  const members = ours.filter((outcome) => outcome.progress === 'member');
-  // A new pool that is converged because it is empty cannot take the old one's traffic.
-  const enough = members.filter((outcome) => outcome.kind !== 'model').length >= binding.spec.removal.minMembers;
+  // A new pool that is converged because it is empty, or all Down, cannot take the old one's traffic.
+  const enough = ours.filter(carriesTraffic).length >= binding.spec.removal.minMembers;
   return enough && !ours.some((outcome) => outcome.progress === 'adding');
 }

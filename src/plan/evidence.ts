@@ -39,13 +39,14 @@ export class Evidence {
     return this.peek(kind, target);
   }
 
-  /** Like `watch`, for a target that may not exist or be ours to read. Returns whether it has been tried. */
+  /** Like `watch`, for a target that may not exist or be ours to read. Returns whether Azure has given its answer. */
   glance(target: string, after: Stamp): boolean {
-    const known = this.knowledge(target);
-    const exists = known?.read !== undefined && known.read.state.kind !== 'missing';
+    const { read, answered, failure } = this.knowledge(target) ?? {};
+    const exists = read !== undefined && read.state.kind !== 'missing';
     const due = exists ? latest(after, this.#world.resync) : after;
-    if (!known?.answered || !isAtLeast(known.answered, due)) this.#order(target, due);
-    return known?.answered !== undefined;
+    const refused = failure?.kind === 'forbidden' || failure?.kind === 'rejected';
+    if (!(refused && answered && isAtLeast(answered, due))) this.ensureRead(target, due);
+    return read !== undefined || refused;
   }
 
   peek<K extends State['kind']>(kind: K, target: string): StateOf<K> | undefined {
@@ -79,12 +80,12 @@ export class Evidence {
     return target === witness || known === undefined || this.ensureRead(witness, known.received);
   }
 
-  /** Whether every order given to `target` before `stamp` has ended, and `witness` shows the result. */
-  hasSettled(target: string, witness: string, stamp: Stamp): boolean {
+  /** Whether every write of a member that was ordered before `stamp` has ended, and its witness shows the result. */
+  hasSettled({ key, target, witness }: { key: string; target: string; witness: string }, stamp: Stamp): boolean {
     if (!this.required.has(target)) this.required.set(target, 'once');
     const known = this.knowledge(target);
     if (!this.ensureRead(target, stamp) || !known?.read) return false;
-    if (!('busy' in known.read.state && known.read.state.busy)) return this.isWitnessed(target, witness);
+    if (!isBusy(known.read.state, key, target)) return this.isWitnessed(target, witness);
     if (this.hasPassed(known.read.at + BUSY_PAUSE_MS)) this.#order(target, known.received);
     return false;
   }
@@ -98,11 +99,22 @@ export class Evidence {
 
   hasPassed(time: number): boolean {
     if (this.#world.now >= time) return true;
-    this.wakeAt = Math.min(this.wakeAt, time);
+    this.wakeBy(time);
     return false;
+  }
+
+  wakeBy(time: number): void {
+    this.wakeAt = Math.min(this.wakeAt, time);
   }
 
   #order(target: string, stamp: Stamp): void {
     this.reads.set(target, latest(stamp, this.reads.get(target) ?? BEGINNING));
   }
+}
+
+/** An instance does not wait for its neighbours, which an upgrade keeps busy for a long time. */
+function isBusy(state: State, member: string, target: string): boolean {
+  if (state.kind === 'scaleSet' && state.busyInstances && member !== target)
+    return state.busyInstances.includes(member);
+  return 'busy' in state && state.busy;
 }

@@ -77,7 +77,7 @@ function takesTraffic(member: Member): boolean {
 }
 
 /** Ours, confirmed, undrained and staying. An inbound instance that has no Node yet serves nobody. */
-function carriesTraffic(member: Member): boolean {
+export function carriesTraffic(member: Member): boolean {
   const { desire, entry, bindings } = member;
   const serves = desire.kind === 'wanted' || entry?.node !== undefined;
   const stays = desire.kind !== 'unwanted' && !entry?.leaving && bindings.length > 0;
@@ -159,7 +159,7 @@ function pace(
   };
   const cap = Math.min(...capped.map((rule) => capOf(rule, window.members)));
   const admitted = Math.min(waiting.length, Math.max(0, cap - window.removed));
-  if (admitted < waiting.length) pool.evidence.hasPassed(window.start + length);
+  if (admitted < waiting.length) pool.evidence.wakeBy(window.start + length);
   // A preview stores no window, so it has no time to give.
   const opens = open ? ` The next window opens at ${new Date(open.start + length).toISOString()}.` : '';
   const message = `removal.maxPerWindow allows ${cap} in ${length / 1000} s.${opens}`;

@@ -2,12 +2,13 @@
 import type { ClusterNode } from '../model/cluster.ts';
 import type { Entry } from '../model/ledger.ts';
 import { addressPrefix } from './address-names.ts';
-import type { Claim } from './claims.ts';
-import { type Desire, kept, leavesBy, unwanted } from './desire.ts';
+import { type Claim, namesOf } from './claims.ts';
+import { type Desire, kept, leavesBy, unwanted, WANTED } from './desire.ts';
 import { isModel } from './machines.ts';
+import { anySelects, isWanted } from './model-rule.ts';
 import { type PoolContext, successors, termsOf } from './pool-context.ts';
 import { memberOf, urgentExit } from './select.ts';
-import { union, type Wishes } from './wishes.ts';
+import { union, type Wish, type Wishes } from './wishes.ts';
 
 const PAUSED: Desire = { kind: 'pinned', why: { reason: 'Pinned', message: 'A binding that is not acting has it.' } };
 const RETAINED: Desire = { kind: 'pinned', why: { reason: 'Retained', message: 'A binding left it behind.' } };
@@ -28,37 +29,34 @@ export function wishLeftovers(pool: PoolContext, wishes: Wishes): void {
     const owners = successors(pool, union(entry?.bindings ?? [], wishes.adopted.get(member) ?? []));
     const paused = owners.filter((claim) => claim.role === 'paused');
     if (paused.length > 0) {
-      // A dropped pool may carry traffic for as long as it waits, and the wait is only a guard.
-      const exit = paused.every(isWaiting) ? exitOf(pool, member, entry, owners) : PAUSED;
-      const desire = leavesBy(exit, 'urgent', 'gone') ? exit : pinOrMove(pool, member, paused);
-      wishes.add(member, { desire, bindings: names(paused) });
+      wishes.add(member, { ...wishOfPaused(pool, member, paused), bindings: namesOf(paused) });
     } else if (managing && !wishes.all.has(member)) {
-      wishes.add(member, { desire: exitOf(pool, member, entry, owners), bindings: names(owners) });
+      wishes.add(member, { desire: exitOf(pool, member, entry, owners), bindings: namesOf(owners) });
     }
   }
   pinUnrecorded(pool, wishes);
 }
 
-function names(claims: readonly Claim[]): readonly string[] {
-  return union(claims.map((claim) => claim.name));
-}
-
 /** An address says by its name that it is ours, which outlives a lost ledger. */
 function adoptByName(pool: PoolContext, wishes: Wishes): void {
   const prefix = addressPrefix(pool.world.cluster.id);
-  const standing = names(pool.claims.filter((claim) => !claim.refusal && claim.role !== 'paused'));
+  const standing = namesOf(pool.claims.filter((claim) => !claim.refusal && claim.role !== 'paused'));
   for (const { name, ip } of standing.length > 0 ? pool.state.addresses : []) {
     if (!wishes.all.has(ip) && name.startsWith(prefix) && !pool.ledger.entries[ip]) wishes.adopt(ip, standing);
   }
 }
 
-function isWaiting(claim: Claim): boolean {
-  return claim.waiting === true && !claim.refusal;
-}
-
-function pinOrMove(pool: PoolContext, member: string, paused: readonly Claim[]): Desire {
-  const movesTo = paused.every(isWaiting) ? pool.moves.get(member) : undefined;
-  return movesTo === undefined ? PAUSED : { kind: 'unwanted', exit: 'moved', why: MOVING, movesTo };
+/** A paused binding pins its members. But a dropped pool may carry traffic for as long as it waits. */
+function wishOfPaused(pool: PoolContext, member: string, paused: readonly Claim[]): Pick<Wish, 'desire' | 'node'> {
+  if (!paused.every((claim) => claim.dropped)) return { desire: PAUSED };
+  const entry = pool.ledger.entries[member];
+  const exit = exitOf(pool, member, entry, paused);
+  if (leavesBy(exit, 'urgent', 'gone')) return { desire: exit };
+  const movesTo = pool.moves.get(member);
+  if (movesTo !== undefined) return { desire: { kind: 'unwanted', exit: 'moved', why: MOVING, movesTo } };
+  const node = entry?.node && pool.nodes.withUID(entry.node.uid);
+  const repairs = paused.some((claim) => claim.dropped === 'standingIn') && leavesBy(exit, 'guarded');
+  return repairs && node && isWanted(entry) ? { desire: WANTED, node } : { desire: PAUSED };
 }
 
 function exitOf(pool: PoolContext, member: string, entry: Entry | undefined, owners: readonly Claim[]): Desire {
@@ -82,7 +80,7 @@ function hadNode(pool: PoolContext, member: string, entry: Entry | undefined): b
 /** A selected Node whose status lost its address has not left the cluster. */
 function stillSelected(pool: PoolContext, node: ClusterNode, owners: readonly Claim[]): Desire | undefined {
   const member = memberOf(node, pool.lead);
-  const selected = owners.some((claim) => pool.nodes.isSelected(node, claim.binding.spec));
+  const selected = anySelects(pool, owners, node);
   return selected && typeof member !== 'string' ? kept(member.reason, member.message) : undefined;
 }
 
@@ -92,9 +90,9 @@ function pinUnrecorded(pool: PoolContext, wishes: Wishes): void {
   if (paused.length === 0) return;
   for (const [member, wish] of wishes.all) {
     const node = pool.nodes.behind(member);
-    const mayHave = !node || paused.some((claim) => pool.nodes.isSelected(node, claim.binding.spec));
+    const mayHave = !node || anySelects(pool, paused, node);
     if (mayHave && !pool.ledger.entries[member] && leavesBy(wish.desire, 'guarded', 'released', 'gone')) {
-      wishes.add(member, { desire: PAUSED, bindings: names(paused) });
+      wishes.add(member, { desire: PAUSED, bindings: namesOf(paused) });
     }
   }
 }

@@ -95,6 +95,10 @@ export class Machines {
     this.#interfaces.set(pool, interfaces);
     if (isInstance(machine)) return interfaces.has(machine);
     const found = this.virtualMachine(machine);
+    // A job has found the VM gone, which the list has yet to show.
+    if (typeof found === 'object' && this.#evidence.peek('virtualMachine', machine)?.kind === 'missing') {
+      this.#evidence.isWitnessed(machine, virtualMachineListOf(machine));
+    }
     return found === 'unknown' ? undefined : found !== 'missing' && interfaces.has(found.primaryInterface);
   }
 

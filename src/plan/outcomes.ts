@@ -1,4 +1,6 @@
 /** Step 7: the next write for each member, or what it is waiting for. */
+import type { ClusterNode } from '../model/cluster.ts';
+import { own } from '../model/labels.ts';
 import type { Entry, Reverts } from '../model/ledger.ts';
 import type { Change } from '../model/order.ts';
 import { addressName } from './address-names.ts';
@@ -94,12 +96,20 @@ function longestDrain(pool: PoolContext): number {
 }
 
 /** Pods are scheduled by these labels, so the labels must not outlive the membership that they promise. */
-function hasMemberLabel(pool: PoolContext, { key, bindings }: Member): boolean {
-  const node = pool.nodes.behind(key);
-  return pool.claims.some(({ name, listed, binding }) => {
-    const held = listed && bindings.includes(name) && node && Object.hasOwn(node.heldLabels, name);
-    return held && node.heldLabels[name]?.some((label) => binding.spec.nodeLabels?.whenMember?.[label] !== undefined);
-  });
+function hasMemberLabel(pool: PoolContext, member: Member): boolean {
+  const nodes = nodesLeavingWith(pool, member);
+  return pool.claims
+    .filter(({ name, listed }) => listed && member.bindings.includes(name))
+    .some(({ name, binding }) => {
+      const promises = (label: string): boolean => own(binding.spec.nodeLabels?.whenMember, label) !== undefined;
+      return nodes.some((node) => own(node.heldLabels, name)?.some(promises));
+    });
+}
+
+function nodesLeavingWith({ nodes, machines }: PoolContext, { key, kind }: Member): readonly ClusterNode[] {
+  if (kind !== 'model') return [nodes.behind(key)].filter((node) => node !== undefined);
+  const model = machines.scaleSet(key);
+  return typeof model === 'object' && model.upgradePolicy !== 'Manual' ? nodes.onUniformSet(key) : [];
 }
 
 function contended({ evidence }: PoolContext, reverts: Reverts | undefined): Finding | undefined {

@@ -81,10 +81,8 @@ function planOnce(world: World, nodes: Nodes, labelReverts: LabelReverts): Plan 
   );
   const ids = [...new Set([...claims.keys(), ...world.ledgers.keys()])];
   const first = new Map(ids.map((id) => [id, planPool(id, claims.get(id) ?? [], world, nodes)]));
-  const listedBy = (name: string): PoolPlan[] | undefined =>
-    bindings
-      .find(({ binding, role }) => binding.metadata.name === name && role === 'active')
-      ?.claims.flatMap((claim) => (claim.listed ? (first.get(claim.pool) ?? []) : []));
+  const listedBy = (name: string): PoolPlan[] =>
+    [...first.values()].filter((pool) => pool.claims.some((claim) => claim.name === name && claim.listed));
   const pools = new Map([...first].map(([id, pool]) => [id, releaseDropped(pool, listedBy, world, nodes)]));
 
   const standings = bindings.map(({ binding, role, claims: own }): Standing => {
@@ -100,7 +98,7 @@ function planOnce(world: World, nodes: Nodes, labelReverts: LabelReverts): Plan 
     reverts: labelReverts,
     now: world.now,
   });
-  if (labels.wakeAt !== undefined) evidence.hasPassed(labels.wakeAt);
+  evidence.wakeBy(labels.wakeAt ?? Infinity);
   const reports = new Map(standings.map((one) => [one.binding.metadata.name, reportOn(one, labels, world)]));
   const gates = standings.flatMap((standing) => gatesOf(standing, world));
   const writes = writesOf(pools.values());

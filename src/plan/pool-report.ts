@@ -16,6 +16,11 @@ const MISSED_RESYNCS = 3;
 /** A resync is missed only once it has had time to finish. */
 const READ_ALLOWANCE_MS = 5_000;
 
+const ADMIN_DOWN: Note = {
+  reason: 'AdminDown',
+  message: 'Its address is set Down, and the ledger does not say that we did that. Set its adminState to None.',
+};
+
 export interface PoolReport {
   readonly findings: readonly Finding[];
   readonly counts: PoolStatus;
@@ -181,7 +186,8 @@ function noteOfStance({ desire }: Stance, outcome: Outcome | undefined): Note | 
   return plain ? undefined : desire.why;
 }
 
-function noteOfOutcome({ desire, progress }: Outcome, open: Finding | undefined): Note | undefined {
+function noteOfOutcome({ desire, progress, presence }: Outcome, open: Finding | undefined): Note | undefined {
+  if (progress === 'member' && presence === 'down' && desire.kind !== 'pinned') return ADMIN_DOWN;
   if (desire.kind !== 'unwanted')
     return open ?? (desire.kind === 'pinned' && progress !== 'member' ? desire.why : undefined);
   if (progress === 'outside') return undefined;

@@ -6,6 +6,7 @@ import { LABELLED_FALSE } from './assist.ts';
 import { leavesBy } from './desire.ts';
 import { isPresent, type Member } from './members.ts';
 import { type PoolContext, termsOf } from './pool-context.ts';
+import type { World } from './world.ts';
 
 export interface Recorded extends Member {
   /** What this pass is the first to see. */
@@ -42,10 +43,16 @@ function doubtOf({ id, world, evidence }: PoolContext, member: Member): Stamp | 
   // So must a model's entry: until then instances are born in the pool, and only the entry says that they are ours.
   const isModel = member.kind === 'model';
   const lastRemoval = entry?.leaving?.admitted && (isModel || leavesBy(desire, 'released')) && presence === 'out';
-  const doubt = additionWithdrawn || removalWithdrawn || lastRemoval ? world.stamp : entry?.doubt;
+  const doubt =
+    additionWithdrawn || removalWithdrawn || lastRemoval ? world.stamp : entry?.doubt && reachable(entry.doubt, world);
   if (!doubt) return undefined;
-  const settled = evidence.hasSettled(member.target, member.witness, doubt);
+  const settled = evidence.hasSettled(member, doubt);
   return settled && (!isModel || evidence.isWitnessed(member.target, parentOf(id))) ? undefined : doubt;
+}
+
+/** A ledger restored from another cluster may have a later epoch than ours, which no read would ever reach. */
+function reachable(stored: Stamp, { stamp }: World): Stamp {
+  return stored.epoch > stamp.epoch ? stamp : stored;
 }
 
 function recordStayer(pool: PoolContext, member: Member, doubt: Stamp | undefined): Recorded {
@@ -86,7 +93,9 @@ function recordLeaver(pool: PoolContext, member: Member, doubt: Stamp | undefine
     const entry = doubt || termsOf(pool).mode === 'Assist' ? { bindings, node, doubt } : undefined;
     return { ...member, entry, news: was?.leaving?.admitted ? 'removed' : undefined };
   }
-  const leaving = was?.leaving ?? { since: now, stamp };
+  const leaving = was?.leaving
+    ? { ...was.leaving, stamp: reachable(was.leaving.stamp, pool.world) }
+    : { since: now, stamp };
   const drained = presence === 'down' && leaving.admitted && !doubt;
   const entry: Entry = {
     bindings,

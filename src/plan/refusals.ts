@@ -13,7 +13,9 @@ export function isCloudProviders(pool: string, policy: Policy, nodes: Nodes): bo
 
 function refuse(claim: Claim, refusal: Finding | undefined): Claim {
   // Letting go writes nothing to Azure, so nothing stands in its way.
-  return refusal && !claim.refusal && claim.role !== 'retaining' ? { ...claim, role: 'paused', refusal } : claim;
+  return refusal && !claim.refusal && claim.role !== 'retaining'
+    ? { ...claim, role: 'paused', dropped: undefined, refusal }
+    : claim;
 }
 
 /** `claims` are one pool's, oldest first. */

@@ -89,8 +89,8 @@ function serviceFindings(binding: Binding, { cluster }: World): Finding[] {
   return service.kind === 'missing' ? [{ reason: 'ServiceNotFound', message }] : [];
 }
 
-function droppedPools({ role, pools }: Standing, reports: readonly PoolReport[]): Finding[] {
-  const waiting = pools.filter(({ claim }) => role === 'active' && !claim.listed && claim.role === 'paused');
+function droppedPools({ pools }: Standing, reports: readonly PoolReport[]): Finding[] {
+  const waiting = pools.filter(({ claim }) => claim.dropped);
   if (waiting.length === 0) return [];
   const progressing =
     pools.some(({ claim, plan }) => outcomesFor(plan, claim.name).some(({ progress }) => progress === 'adding')) ||

@@ -1,23 +1,19 @@
-/** The model rule: when a scale set's model holds the pool, and what that means for its instances. */
+/** Wishes for scale set models, and for the machines of a set that no selected Node speaks for. */
 import type { ScaleSetSelector } from '../api/binding.ts';
-import type { ClusterNode } from '../model/cluster.ts';
 import { canonical, isWithin, nameOf } from '../model/ids.ts';
-import type { Entry } from '../model/ledger.ts';
 import type { ScaleSetModel } from '../model/observation.ts';
 import { assistModel } from './assist.ts';
-import type { Claim } from './claims.ts';
-import { type Desire, kept, WANTED } from './desire.ts';
+import { type Claim, namesOf } from './claims.ts';
+import { type Desire, kept, type Note, WANTED } from './desire.ts';
 import type { Finding } from './finding.ts';
 import { isInstance } from './machines.ts';
+import { anySelects, isNewcomer, isWanted, type ScaleSet, type SetVerdict, verdictOn } from './model-rule.ts';
 import { activeClaims, type PoolContext, successors, termsOf } from './pool-context.ts';
-import { EXCLUDED, hasReadiness, isExcluded } from './select.ts';
+import { EXCLUDED, isExcluded } from './select.ts';
 import { union, type Wishes } from './wishes.ts';
 
-/** A new Node's labels may come late, so for this long it does not cost its set the pool. */
-const LABEL_GRACE_MS = 2 * 60_000;
-
 const UNREAD: Finding = { reason: 'NotVerified', message: 'Waiting to read its scale set.' };
-const DELETING = { reason: 'ScaleSetDeleting', message: 'Its scale set is being deleted.' };
+const DELETING: Note = { reason: 'ScaleSetDeleting', message: 'Its scale set is being deleted.' };
 
 /** What a scale set's plan has to tell the bindings that select it. */
 export interface ScaleSetRemark {
@@ -27,17 +23,7 @@ export interface ScaleSetRemark {
   readonly refusal?: Finding;
 }
 
-interface ScaleSet {
-  readonly model: ScaleSetModel;
-  readonly nodes: readonly ClusterNode[];
-  /** Its machines that are in the pool. */
-  readonly members: readonly string[];
-  /** The active claims that select a Node of it, or match its tags. */
-  readonly claims: readonly Claim[];
-  readonly tagged: boolean;
-}
-
-/** Adds wishes for models and for machines without a selected Node. Call it after the Nodes' own wishes are in. */
+/** Call it after the Nodes' own wishes are in. */
 export function wishScaleSets(pool: PoolContext, wishes: Wishes): ScaleSetRemark[] {
   const { machines, ledger } = pool;
   const known = new Set([...wishes.all.keys(), ...wishes.adopted.keys(), ...Object.keys(ledger.entries)]);
@@ -48,14 +34,15 @@ export function wishScaleSets(pool: PoolContext, wishes: Wishes): ScaleSetRemark
 
   for (const id of new Set([...bySet.keys(), ...tagged.keys()])) {
     const model = id === undefined ? 'missing' : machines.scaleSet(id);
-    if (model === 'missing') continue;
-    if (model === 'unknown' || model.deleting) {
-      leaveAlone(pool, wishes, bySet.get(id) ?? [], model);
-      continue;
+    // A set whose instances the load balancer still shows has not gone, whatever one list says.
+    if (model === 'missing' && !inPool.has(id)) continue;
+    if (typeof model === 'string') awaitRead(pool, wishes, bySet.get(id) ?? []);
+    else if (model.deleting) pin(pool, wishes, bySet.get(id) ?? [], DELETING);
+    else {
+      const set = describe(pool, model, inPool.get(id) ?? [], tagged.get(model.id) ?? []);
+      if (termsOf(pool).mode === 'Assist') assist(pool, wishes, set);
+      else remarks.push(...manage(pool, wishes, set));
     }
-    const set = describe(pool, wishes, model, inPool.get(id) ?? [], tagged.get(model.id) ?? []);
-    const remark = termsOf(pool).mode === 'Assist' ? assist(pool, wishes, set) : manage(pool, wishes, set);
-    if (remark) remarks.push(remark);
   }
   return remarks;
 }
@@ -80,27 +67,26 @@ function hasTags(set: ScaleSetModel, { resourceGroupID, matchTags }: ScaleSetSel
   return isWithin(set.id, resourceGroupID) && wanted.every(([name, value]) => tags.get(canonical(name)) === value);
 }
 
-function leaveAlone(
-  pool: PoolContext,
-  wishes: Wishes,
-  members: readonly string[],
-  model: ScaleSetModel | 'unknown',
-): void {
+function awaitRead(pool: PoolContext, wishes: Wishes, members: readonly string[]): void {
+  for (const member of members) wishes.overrule(member, { kind: 'wanted', blocked: UNREAD });
+  pin(
+    pool,
+    wishes,
+    members.filter((member) => !wishes.all.has(member)),
+    UNREAD,
+  );
+}
+
+function pin(pool: PoolContext, wishes: Wishes, members: readonly string[], why: Note): void {
   for (const member of members) {
     const wish = wishes.all.get(member);
-    if (wish && model === 'unknown') {
-      wishes.overrule(member, { kind: 'wanted', blocked: UNREAD });
-    } else {
-      const bindings = wish?.bindings ?? pool.ledger.entries[member]?.bindings ?? [];
-      const why = model === 'unknown' ? UNREAD : DELETING;
-      wishes.all.set(member, { desire: { kind: 'pinned', why }, bindings, node: wish?.node });
-    }
+    const bindings = wish?.bindings ?? pool.ledger.entries[member]?.bindings ?? [];
+    wishes.all.set(member, { desire: { kind: 'pinned', why }, bindings, node: wish?.node });
   }
 }
 
 function describe(
   pool: PoolContext,
-  wishes: Wishes,
   model: ScaleSetModel,
   instancesInPool: readonly string[],
   tagging: readonly Claim[],
@@ -109,93 +95,82 @@ function describe(
   const machines = uniform ? [] : pool.machines.machinesOf(model);
   const nodes = uniform ? pool.nodes.onUniformSet(model.id) : machines.flatMap((id) => pool.nodes.behind(id) ?? []);
   const members = uniform ? instancesInPool : machines.filter((id) => pool.machines.isIn(pool.state, id));
-  const selecting = new Set(nodes.flatMap((node) => wishes.all.get(node.machine?.id ?? '')?.bindings ?? []));
-  const claims = activeClaims(pool).filter((claim) => selecting.has(claim.name) || tagging.includes(claim));
-  return { model, nodes, members, claims, tagged: tagging.length > 0 };
+  const entry = pool.ledger.entries[model.id];
+  const asking = activeClaims(pool).filter(
+    (claim) => tagging.includes(claim) || nodes.some((node) => anySelects(pool, [claim], node)),
+  );
+  const heirs = successors(pool, entry?.bindings ?? []).filter((claim) => claim.role === 'active');
+  return { model, entry, nodes, members, claims: asking.length > 0 ? asking : heirs, tagged: tagging.length > 0 };
 }
 
-function assist(pool: PoolContext, wishes: Wishes, { model, nodes, claims }: ScaleSet): undefined {
-  const entry = pool.ledger.entries[model.id];
+function assist(pool: PoolContext, wishes: Wishes, { model, entry, nodes, claims }: ScaleSet): void {
   const desire = model.families.includes(pool.lead.family) ? assistModel(nodes, entry) : undefined;
-  const bindings = entry?.bindings ?? claims.map((claim) => claim.name);
-  if (desire && activeClaims(pool).length > 0) wishes.add(model.id, { desire, bindings });
+  if (desire && claims.length > 0) wishes.add(model.id, { desire, bindings: namesOf(claims) });
 }
 
-function manage(pool: PoolContext, wishes: Wishes, set: ScaleSet): ScaleSetRemark | undefined {
-  const { model } = set;
-  const entry = pool.ledger.entries[model.id];
-  const inherited = successors(pool, entry?.bindings ?? []).filter((claim) => claim.role === 'active');
-  const owners = set.claims.length > 0 ? set.claims : inherited;
-  const bindings = union(owners.map((claim) => claim.name));
-  const verdict = verdictOn(pool, wishes, set, owners);
-  const byTags = set.tagged || undefined;
-  const holdsPool = model.pools.includes(pool.id);
-  const hasModel = model.families.includes(pool.lead.family);
+function manage(pool: PoolContext, wishes: Wishes, set: ScaleSet): ScaleSetRemark[] {
+  const { model, entry } = set;
+  const bindings = namesOf(set.claims);
+  const verdict = verdictOn(pool, set);
+  const standIns = successors(pool, entry?.bindings ?? []).filter((claim) => claim.dropped === 'standingIn');
+  if (verdict === 'whole' || verdict === 'tolerated') wishWhole(pool, wishes, set, bindings);
+  else if (standIns.length > 0 && isWanted(entry)) wishWhole(pool, wishes, set, namesOf(standIns));
+  else if (verdict === 'excluded') wishes.add(model.id, { desire: EXCLUDED, bindings });
+  else if (verdict !== 'refused') adoptModel(pool, wishes, set);
+  wishUnselected(pool, wishes, set, verdict);
 
-  // A refused set that is already ours is still repaired: dropping it would be the outage that the refusal prevents.
-  const staysWhole = verdict === 'whole' || (verdict === 'refused' && isWanted(entry));
-  if (staysWhole && hasModel) wishes.add(model.id, { desire: WANTED, bindings, byTags });
-  if (verdict === 'excluded') wishes.add(model.id, { desire: EXCLUDED, bindings });
-  if (holdsPool && verdict !== 'refused' && set.nodes.length > 0 && set.nodes.every((node) => isOurs(wishes, node))) {
-    wishes.adopt(model.id, union(bindings, ...set.nodes.map((node) => wishes.adopted.get(machineID(node)) ?? [])));
-  }
-
-  const refusal = verdict === 'refused' ? partialScaleSet(pool, set) : undefined;
-  if (refusal && !staysWhole) {
-    for (const node of set.nodes) wishes.overrule(machineID(node), { kind: 'wanted', blocked: refusal });
-  }
-  if (staysWhole && termsOf(pool).traffic === 'Outbound') {
-    if (hasModel || model.families.length === 0) wishEveryMachine(pool, wishes, set, bindings);
-  } else {
-    const modelOwners = wishes.all.get(model.id)?.bindings ?? wishes.adopted.get(model.id) ?? entry?.bindings;
-    wishUnselected(pool, wishes, set, { verdict, staysWhole, modelOwners });
+  const refusal = verdict === 'refused' || verdict === 'tolerated' ? partialScaleSet(pool, set) : undefined;
+  for (const { machine } of verdict === 'refused' ? set.nodes : []) {
+    wishes.overrule(machine?.id ?? '', { kind: 'wanted', blocked: refusal });
   }
   const heldPerInstance = verdict === 'partial' && model.orchestration === 'Uniform';
-  return refusal || heldPerInstance ? { scaleSet: model.id, bindings, refusal } : undefined;
+  return refusal || heldPerInstance ? [{ scaleSet: model.id, bindings, refusal }] : [];
 }
 
-type Verdict = 'whole' | 'excluded' | 'partial' | 'refused' | 'unselected';
-
-function verdictOn(pool: PoolContext, wishes: Wishes, set: ScaleSet, owners: readonly Claim[]): Verdict {
-  if (set.tagged) return 'whole';
-  const entry = pool.ledger.entries[set.model.id];
-  const wasWanted = isWanted(entry);
-  const unconditional = new Set(owners.filter((claim) => !hasReadiness(claim.binding)).map((claim) => claim.name));
-  const nodes = wasWanted ? set.nodes.filter((node) => !isNewcomer(pool, wishes, node)) : set.nodes;
-  if (nodes.length === 0) return wasWanted && !entry?.byTags && unconditional.size > 0 ? 'whole' : 'unselected';
-
-  const outbound = termsOf(pool).traffic === 'Outbound';
-  const wishOf = (node: ClusterNode): readonly string[] => wishes.all.get(machineID(node))?.bindings ?? [];
-  const selected = nodes.filter((node) => wishOf(node).length > 0);
-  const ours = owners.length > 0 && (entry !== undefined || selected.length === nodes.length);
-  if (!outbound && ours && nodes.every(isExcluded)) return 'excluded';
-  if (selected.length === 0) return 'unselected';
-  // A selected Node that has no address yet is no member, and no reason to give up the set either.
-  const covering = owners.filter((claim) => unconditional.has(claim.name));
-  if (nodes.every((node) => covering.some((claim) => pool.nodes.isSelected(node, claim.binding.spec)))) return 'whole';
-  return outbound || set.model.upgradePolicy !== 'Manual' ? 'refused' : 'partial';
+function wishWhole(pool: PoolContext, wishes: Wishes, set: ScaleSet, bindings: readonly string[]): void {
+  const { model, members } = set;
+  const hasFamily = model.families.includes(pool.lead.family);
+  if (hasFamily) wishes.add(model.id, { desire: WANTED, bindings, byTags: set.tagged || undefined });
+  // Egress cannot wait for a Node: an instance needs it in order to become one.
+  if (termsOf(pool).traffic !== 'Outbound' || (!hasFamily && model.families.length > 0)) return;
+  const agrees = members.length === model.capacity;
+  if (!agrees) pool.machines.watchMachinesOf(model);
+  for (const member of new Set([...members, ...(agrees ? [] : pool.machines.machinesOf(model))])) {
+    wishes.add(member, { desire: WANTED, bindings });
+  }
 }
 
-/** Not so an entry that is leaving, or that only waits for its removal to settle. */
-function isWanted(entry: Entry | undefined): boolean {
-  return (entry?.joiningSince ?? entry?.joinedAt) !== undefined;
+/** A model that holds the pool is ours, with or without an entry, when every one of its Nodes is. */
+function adoptModel(pool: PoolContext, wishes: Wishes, { model, nodes }: ScaleSet): void {
+  const owners = nodes.map(({ machine }) => wishes.ownersOf(machine?.id ?? ''));
+  if (model.pools.includes(pool.id) && nodes.length > 0 && owners.every((names) => names.length > 0)) {
+    wishes.adopt(model.id, union(...owners));
+  }
 }
 
-function machineID(node: ClusterNode): string {
-  return node.machine?.id ?? '';
+/** A model's instances are ours. Those that get no wish here leave like any other member. */
+function wishUnselected(pool: PoolContext, wishes: Wishes, set: ScaleSet, verdict: SetVerdict): void {
+  const modelOwners = union(wishes.ownersOf(set.model.id), set.entry?.bindings ?? []);
+  for (const member of set.members.filter((key) => !wishes.all.has(key))) {
+    const owners = pool.ledger.entries[member]?.bindings ?? modelOwners;
+    if (owners.length === 0) continue;
+    const desire = desireOfUnselected(pool, set, verdict, member);
+    if (desire) wishes.add(member, { desire, bindings: namesOf(successors(pool, owners)) });
+    else wishes.adopt(member, owners);
+  }
 }
 
-function isOurs(wishes: Wishes, node: ClusterNode): boolean {
-  return wishes.all.has(machineID(node)) || wishes.adopted.has(machineID(node));
-}
-
-function isNewcomer(pool: PoolContext, wishes: Wishes, node: ClusterNode): boolean {
-  const member = machineID(node);
-  const everSelected =
-    wishes.all.get(member)?.node !== undefined ||
-    pool.ledger.entries[member]?.node?.uid === node.uid ||
-    pool.ledger.removed[member] !== undefined;
-  return !everSelected && !pool.evidence.hasPassed(node.createdAt + LABEL_GRACE_MS);
+function desireOfUnselected(pool: PoolContext, set: ScaleSet, verdict: SetVerdict, member: string): Desire | undefined {
+  const node = pool.nodes.behind(member);
+  if (!node) {
+    if (pool.ledger.entries[member]?.node || verdict === 'unselected') return undefined;
+    return verdict === 'excluded' ? EXCLUDED : kept('NoNode', 'Its instance has no Node yet.');
+  }
+  if (isExcluded(node)) return undefined;
+  if (verdict === 'tolerated') return kept('PartialScaleSet', 'It stays while its scale set is in the pool.');
+  return verdict === 'whole' && isNewcomer(pool, set, node)
+    ? kept('NotSelected', 'Its labels may still come.')
+    : undefined;
 }
 
 function partialScaleSet(pool: PoolContext, { model }: ScaleSet): Finding {
@@ -204,38 +179,4 @@ function partialScaleSet(pool: PoolContext, { model }: ScaleSet): Finding {
       ? 'An outbound rule needs every instance of it. Select all of its Nodes, or none.'
       : `Its ${model.upgradePolicy} upgrade policy undoes changes to single instances. Select all of its Nodes without readiness, or use membership: IP.`;
   return { reason: 'PartialScaleSet', message: `The scale set ${nameOf(model.id)} is not wanted whole. ${cause}` };
-}
-
-/** Egress cannot wait for a Node: an instance needs it in order to become one. */
-function wishEveryMachine(pool: PoolContext, wishes: Wishes, set: ScaleSet, bindings: readonly string[]): void {
-  const agrees = set.members.length === set.model.capacity;
-  if (!agrees) pool.machines.watchMachinesOf(set.model);
-  for (const member of new Set([...set.members, ...(agrees ? [] : pool.machines.machinesOf(set.model))])) {
-    wishes.add(member, { desire: WANTED, bindings });
-  }
-}
-
-/** The members of a set that no binding selects. Those left without a wish here leave like any other. */
-function wishUnselected(
-  pool: PoolContext,
-  wishes: Wishes,
-  set: ScaleSet,
-  { verdict, staysWhole, modelOwners }: { verdict: Verdict; staysWhole: boolean; modelOwners?: readonly string[] },
-): void {
-  for (const member of set.members) {
-    const entry = pool.ledger.entries[member];
-    const owners = entry?.bindings ?? modelOwners;
-    if (wishes.all.has(member) || owners === undefined) continue;
-    const node = pool.nodes.behind(member);
-    const awaitsNode = node === undefined && entry?.node === undefined;
-    const desire = ((): Desire | undefined => {
-      if (awaitsNode && verdict === 'excluded') return EXCLUDED;
-      if (awaitsNode && verdict !== 'unselected') return kept('NoNode', 'Its instance has no Node yet.');
-      if (!node || !staysWhole || isExcluded(node)) return undefined;
-      if (verdict === 'refused') return kept('PartialScaleSet', 'It stays while its scale set is in the pool.');
-      return isNewcomer(pool, wishes, node) ? kept('NotSelected', 'Its labels may still come.') : undefined;
-    })();
-    if (desire) wishes.add(member, { desire, bindings: union(successors(pool, owners).map((claim) => claim.name)) });
-    else wishes.adopt(member, owners);
-  }
 }

@@ -26,6 +26,10 @@ export class Wishes {
     this.adopted.set(member, union(this.adopted.get(member) ?? [], bindings));
   }
 
+  ownersOf(member: string): readonly string[] {
+    return union(this.all.get(member)?.bindings ?? [], this.adopted.get(member) ?? []);
+  }
+
   /** Changes the desire for a member that is wanted, and leaves any other as it is. */
   overrule(member: string, desire: Desire): void {
     const wish = this.all.get(member);

@@ -5,7 +5,7 @@ import type { Action } from '../../model/order.ts';
 import type { Note } from '../../plan/desire.ts';
 import { isPresent } from '../../plan/members.ts';
 import type { Outcome } from '../../plan/outcomes.ts';
-import { isPreviewed, type Plan } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import type { PoolPlan } from '../../plan/pool.ts';
 import { compareNames } from '../output/page.ts';
 import type { Course } from '../survey/forecast.ts';
@@ -114,9 +114,7 @@ function openIn(pool: PoolPlan): MemberChange[] {
 
 /** The members of a dropped pool whose turn has not come by the last step. */
 function stillDropped(pool: PoolPlan, { reports }: Plan): MemberChange[] {
-  const waiting = pool.claims
-    .filter(({ listed, role, refusal, binding }) => !listed && role === 'paused' && !refusal && !isPreviewed(binding))
-    .map(({ name }) => name);
+  const waiting = pool.claims.filter(({ dropped }) => dropped).map(({ name }) => name);
   const stalled = waiting.some((name) => reports.get(name)?.findings.some(stalls));
   return [...pool.outcomes.values()]
     .filter((outcome) => outcome.desire.kind === 'pinned' && isPresent(outcome))

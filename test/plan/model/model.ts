@@ -159,6 +159,7 @@ export class Model {
     if (world.resync === world.stamp) this.#memory.keepOnly(planned.consulted);
 
     const unrecorded = this.#storeLedgers(planned);
+    this.#memory.noteUnstored(planned, unrecorded.keys(), stored.ledgers);
     const work = { reads: planned.reads, writes: recordedWrites(planned, unrecorded) };
     const { publish, withdraw, wakeAt } = this.#schedule.next(work, world);
     for (const target of withdraw) this.fleet.orders.delete(target);

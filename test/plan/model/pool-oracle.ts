@@ -1,5 +1,5 @@
 /** The oracle's account of one pool: whose each member is, since when it should leave, and whether it may. */
-import { interfaceOf, isInstance, isSet, ownerOf, type PoolChange } from './azure.ts';
+import { interfaceOf, isInstance, isSet, ownerOf, type PoolChange, TYPO } from './azure.ts';
 import type { Bound } from './cluster.ts';
 import type { Write } from './fleet.ts';
 import type { Model } from './model.ts';
@@ -164,6 +164,12 @@ export class PoolOracle {
   #judgeAddition({ action, member }: PoolChange): string | undefined {
     const active = this.#active();
     const verdict = rules.verdictOn(this.#model, active, member);
+    // A dropped pool keeps the members that it had, for as long as the id that replaced it is mistyped.
+    const standsIn = this.#model.cluster.bindings.some(
+      (binding) =>
+        this.#listed.has(binding.metadata.uid) && rules.isActive(binding) && rules.poolsOf(binding).includes(TYPO),
+    );
+    if (standsIn && (this.ours.has(member) || this.ours.has(ownerOf(member)))) return undefined;
     if (action === 'undrain') {
       if (!this.#drained.has(member)) return 'we did not set it down';
       return verdict === 'unwanted' ? 'no binding wants it' : undefined;
