@@ -3,7 +3,7 @@ import { constants, gunzipSync, gzipSync } from 'node:zlib';
 import { GROUP } from '../api/binding.ts';
 import { canonical, shortName } from '../model/ids.ts';
 import type { Entry, Leaving, Ledger, RemovalWindow, Reverts } from '../model/ledger.ts';
-import type { Stamp } from '../model/stamp.ts';
+import { FAMILY, fields, listOf, mapOf, NUMBER, oneOf, optional, STAMP, TEXT } from '../model/shape.ts';
 import { messageOf } from '../telemetry/log.ts';
 
 export const LEDGER_LABEL = `${GROUP}/ledger`;
@@ -112,50 +112,7 @@ function unpack({ binaryData }: LedgerConfigMap): unknown {
   }
 }
 
-/** Returns the path to the first fault, which is empty for the value itself. */
-type Shape = (value: unknown) => string | undefined;
-
-function is(test: (value: unknown) => boolean): Shape {
-  return (value) => (test(value) ? undefined : '');
-}
-
-function optional(shape: Shape): Shape {
-  return (value) => (value === undefined ? undefined : shape(value));
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-function firstFault<T>(
-  parts: Iterable<readonly [string | number, T]>,
-  check: (part: T, key: string) => string | undefined,
-): string | undefined {
-  for (const [key, part] of parts) {
-    const fault = check(part, String(key));
-    if (fault !== undefined) return `.${key}${fault}`;
-  }
-  return undefined;
-}
-
-/** The type makes a field that is added to the model a compile error until it is checked here. */
-function fields<T>(shapes: Record<keyof T, Shape>): Shape {
-  const expected = Object.entries<Shape>(shapes);
-  return (value) => (isObject(value) ? firstFault(expected, (shape, key) => shape(value[key])) : '');
-}
-
-function mapOf(shape: Shape): Shape {
-  return (value) => (isObject(value) ? firstFault(Object.entries(value), shape) : '');
-}
-
-function listOf(shape: Shape): Shape {
-  return (value) => (Array.isArray(value) ? firstFault<unknown>(value.entries(), shape) : '');
-}
-
-const TEXT = is((value) => typeof value === 'string');
-const NUMBER = is(Number.isFinite);
-const FLAG = optional(is((value) => value === true));
-const STAMP = fields<Stamp>({ epoch: NUMBER, sequence: NUMBER });
+const FLAG = optional(oneOf(true));
 
 const ENTRY = fields<Entry>({
   bindings: listOf(TEXT),
@@ -171,8 +128,8 @@ const ENTRY = fields<Entry>({
 
 const LEDGER = fields<Ledger>({
   pool: TEXT,
-  membership: is((value) => value === 'IP' || value === 'NIC'),
-  family: is((value) => value === 'IPv4' || value === 'IPv6'),
+  membership: oneOf('IP', 'NIC'),
+  family: FAMILY,
   entries: mapOf(ENTRY),
   window: optional(fields<RemovalWindow>({ start: NUMBER, members: NUMBER, removed: NUMBER })),
   removed: mapOf(NUMBER),
