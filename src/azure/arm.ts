@@ -1,5 +1,5 @@
 import type { Budget, Call, TakeOptions } from '../model/budget.ts';
-import { type Answer, AzureError, malformed, refusalOf, requestIDOf, throttleOf } from './failure.ts';
+import { type Answer, AzureError, isGone, malformed, refusalOf, requestIDOf, throttleOf } from './failure.ts';
 import { awaitOperation, type Ending } from './operation.ts';
 import { pollOf, type Transport, type Write } from './transport.ts';
 
@@ -55,10 +55,10 @@ export class Arm {
     this.#budget = budget;
   }
 
-  /** Undefined means that Azure answered 404. */
+  /** Undefined means that Azure says it does not exist. */
   async get<R extends Resource<object>>(call: Call, pace: TakeOptions): Promise<R | undefined> {
     const answer = await this.#read(call, this.#transport.urlOf(call), pace);
-    if (answer.status === 404) return undefined;
+    if (isGone(answer)) return undefined;
     await this.#expectSuccess(call, answer);
     return { etag: answer.headers.etag, ...resourceIn<R>(call, answer.body) };
   }
@@ -76,7 +76,7 @@ export class Arm {
       visited.add(url);
       // Deferring halfway would throw away the pages already paid for.
       const answer = await this.#read(call, url, first ? pace : { ...pace, deferrable: false });
-      if (answer.status === 404 && first) return undefined;
+      if (isGone(answer) && first) return undefined;
       await this.#expectSuccess(call, answer);
       const { value, nextLink } = (answer.body ?? {}) as { value?: unknown; nextLink?: unknown };
       if (!Array.isArray(value)) throw malformed(call.resource, 'The answer is not a list.');

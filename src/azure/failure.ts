@@ -48,6 +48,7 @@ export class SignInError extends Error {
   }
 }
 
+const GONE_CODE = /^(Resource|ResourceGroup|ParentResource)?NotFound$/;
 const BUSY_CODE =
   /^(RetryableError.*|ReferencedResourceNotProvisioned|AnotherOperationInProgress|OperationPreempted|ConflictingConcurrentWriteNotAllowed|Canceled.*)$/;
 const BUSY_MESSAGE = /another operation|concurrent request|preempted|is in progress/i;
@@ -89,8 +90,13 @@ export function retryAfterOf({ headers }: Answer): number | undefined {
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);
 }
 
+/** Other 404s, such as a proxy's or one for a subscription of another tenant, say nothing of the resource. */
+export function isGone(answer: Answer): boolean {
+  return answer.status === 404 && GONE_CODE.test(errorOf(answer)?.code ?? '');
+}
+
 function kindOf(status: number, chain: readonly ErrorBody[]): FailureKind {
-  if (status === 401 || status === 403) return 'forbidden';
+  if (status === 401 || status === 403 || chain[0]?.code === 'SubscriptionNotFound') return 'forbidden';
   if (status === 412 || chain.some(({ code = '' }) => BUSY_CODE.test(code))) return 'busy';
   if (status === 429) return 'throttled';
   if (status === 409 && BUSY_MESSAGE.test(wordsOf(chain))) return 'busy';

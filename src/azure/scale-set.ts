@@ -115,9 +115,11 @@ export async function listInstances(arm: Arm, set: ScaleSet, pace: TakeOptions):
 }
 
 export function scaleSetState(set: ScaleSet, instances: readonly Instance[]): ScaleSetState {
+  const busyInstances = instances.filter(({ updating }) => updating).map(({ resource }) => resource);
   return {
     kind: 'scaleSet',
-    busy: set.updating || instances.some(({ updating }) => updating),
+    busy: set.updating || busyInstances.length > 0,
+    busyInstances,
     instances: set.deleting ? [] : instances.filter(({ deleting }) => !deleting).map(({ resource }) => resource),
   };
 }

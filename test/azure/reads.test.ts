@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { register } from 'prom-client';
 import { describe, expect, it } from 'vitest';
+import { readInstance } from '../../src/azure/scale-set.ts';
 import { canonical, scaleSetListOf, virtualMachineListOf } from '../../src/model/ids.ts';
 import { connectToSimulator } from './connection.ts';
 
@@ -45,6 +47,8 @@ describe('a load balancer', () => {
     ['busy', 'busy', expect.stringMatching(/^Re/)],
     [{ kind: 'throttle', retryAfterSeconds: 1 }, 'throttled', 'SubscriptionRequestsThrottled'],
     [{ kind: 'error', status: 409, code: 'ScopeLocked' }, 'rejected', 'ScopeLocked'],
+    [{ kind: 'error', status: 404, code: 'SubscriptionNotFound' }, 'forbidden', 'SubscriptionNotFound'],
+    [{ kind: 'error', status: 404, code: 'InvalidResourceType' }, 'rejected', 'InvalidResourceType'],
     [{ kind: 'error', status: 200, code: 'Nonsense' }, 'unavailable', 'UnexpectedAnswer'],
   ] as const)('is unread, never missing, after one call that meets %j', async (fault, kind, code) => {
     const { simulator, azure } = await connectToSimulator();
@@ -60,6 +64,39 @@ describe('a load balancer', () => {
     simulator.inject({ fault: 'hang' });
     const failure = { kind: 'unavailable', code: 'Timeout' };
     await expect(connect({ timeoutMs: 300 }).read(id)).rejects.toMatchObject({ failure });
+  });
+});
+
+describe('a scale set', () => {
+  it('names the instances on which an update is running', async () => {
+    const { simulator, azure } = await connectToSimulator({ operationMs: 600_000 });
+    const set = simulator.addScaleSet({ name: 'set', capacity: 2 });
+    expect(await azure.read(set.id)).toMatchObject({ busy: false, busyInstances: [] });
+
+    const pace = { urgent: false, deferrable: false };
+    const second = (await readInstance(azure.arm, canonical(set.machines[1]!.id), pace))!;
+    const send = await azure.arm.permit({ operation: 'instance.put', resource: second.resource }, pace);
+    await send({ etag: second.etag!, body: second.bodyWith(second.interfaces) });
+    expect(await azure.read(set.id)).toMatchObject({ busy: true, busyInstances: [second.resource] });
+  });
+});
+
+describe('a 404', () => {
+  it.each(['NotFound', 'ResourceNotFound', 'ResourceGroupNotFound', 'ParentResourceNotFound'])(
+    'with the code %s means that a resource or a list is missing',
+    async (code) => {
+      const { simulator, azure } = await connectToSimulator();
+      const { id } = simulator.addScaleSet({ name: 'set', capacity: 1 });
+      simulator.inject({ fault: { kind: 'error', status: 404, code } });
+      for (const target of [id, scaleSetListOf(id)]) expect(await azure.read(target)).toEqual({ kind: 'missing' });
+    },
+  );
+
+  it('for an unknown subscription leaves a resource or a list unread', async () => {
+    const { simulator, azure } = await connectToSimulator();
+    const id = simulator.addScaleSet({ name: 'set', capacity: 1 }).id.replace(simulator.subscription, randomUUID());
+    const failure = { kind: 'forbidden', code: 'SubscriptionNotFound' };
+    for (const target of [id, scaleSetListOf(id)]) await expect(azure.read(target)).rejects.toMatchObject({ failure });
   });
 });
 

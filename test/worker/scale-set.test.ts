@@ -79,7 +79,7 @@ describe('a scale set', () => {
     const { observation } = await carryOut(set, inPool(web, [add(set)]));
     expect([set.modelPools(), observation?.state]).toEqual([
       [old, web],
-      { kind: 'scaleSet', busy: false, instances: [] },
+      { kind: 'scaleSet', busy: false, busyInstances: [], instances: [] },
     ]);
   });
 

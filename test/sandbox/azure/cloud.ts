@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { ArmError, resourceNotFound } from './errors.ts';
-import { groupID, groupOf, keyOf, nameOf } from './ids.ts';
+import { groupID, groupOf, keyOf, nameOf, subscriptionOf } from './ids.ts';
 import { poolKeys, poolReferences } from './interfaces.ts';
 import { Operations } from './operations.ts';
 import type { Settings } from './options.ts';
@@ -151,6 +151,10 @@ export class Cloud {
   requireGroup(id: string): void {
     const group = groupOf(id);
     if (this.groups.has(keyOf(group))) return;
+    const subscription = subscriptionOf(id);
+    if (![...this.groups].some((known) => subscriptionOf(known) === subscription)) {
+      throw new ArmError(404, 'SubscriptionNotFound', `The subscription '${subscription}' could not be found.`);
+    }
     throw new ArmError(404, 'ResourceGroupNotFound', `Resource group '${nameOf(group)}' could not be found.`);
   }
 
