@@ -16,7 +16,7 @@ export interface Reference {
 }
 
 /** A write that Azure has taken on. */
-export interface Accepted {
+interface Accepted {
   readonly requestID?: string;
   /** Polls its operation. Rejects with an `AzureError` if that failed. The signal ends the watch, not the operation. */
   ended(signal: AbortSignal): Promise<Ending>;

@@ -5,7 +5,7 @@ import { messageOf } from '../telemetry/log.ts';
 const MAX_MESSAGE_LENGTH = 600;
 
 /** Azure's `error` object, in a response or in a failed operation. */
-export interface ErrorBody {
+interface ErrorBody {
   readonly code?: string;
   readonly message?: string;
   readonly target?: string;

@@ -32,7 +32,7 @@ export interface Attachable {
   bodyWith(interfaces: readonly InterfaceJSON[]): object;
 }
 
-export interface Attachment {
+interface Attachment {
   readonly pool: string;
   readonly family: IPFamily;
 }

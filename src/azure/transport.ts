@@ -15,7 +15,7 @@ export interface Write {
   readonly body: object;
 }
 
-export interface TransportOptions {
+interface TransportOptions {
   readonly endpoint: string;
   readonly scope: string;
   readonly credential: TokenCredential;

@@ -15,11 +15,10 @@ const PATCH_TYPES = {
   apply: 'application/apply-patch+yaml',
 } as const;
 
-export interface StatusDetails {
+interface StatusDetails {
   readonly name?: string;
   readonly group?: string;
   readonly kind?: string;
-  readonly retryAfterSeconds?: number;
   readonly causes?: readonly { readonly reason?: string; readonly message?: string; readonly field?: string }[];
 }
 
@@ -51,19 +50,17 @@ export interface CallOptions {
   readonly timeoutMs?: number;
 }
 
-export interface PatchOptions extends CallOptions {
+interface PatchOptions extends CallOptions {
   readonly type: keyof typeof PATCH_TYPES;
   readonly fieldManager?: string;
   readonly force?: boolean;
 }
 
-export interface DeleteOptions extends CallOptions {
+interface DeleteOptions extends CallOptions {
   readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
-  readonly propagationPolicy?: 'Orphan' | 'Background' | 'Foreground';
-  readonly gracePeriodSeconds?: number;
 }
 
-export interface ListOptions extends CallOptions {
+interface ListOptions extends CallOptions {
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
   readonly pageSize?: number;

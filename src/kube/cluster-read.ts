@@ -19,7 +19,7 @@ import { NODES_PATH, NodeTrimmer, type RawNode } from './nodes.ts';
 import { readService, servicesNamedBy } from './services.ts';
 import { listAll } from './watch.ts';
 
-export interface ReadClusterOptions {
+interface ReadClusterOptions {
   readonly client: KubeClient;
   readonly namespace: string;
   /** Bindings from files, whose Services are read too. They are not added to `Cluster.bindings`. */

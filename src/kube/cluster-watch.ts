@@ -20,13 +20,10 @@ import { NODES_PATH, NodeTrimmer, type RawNode } from './nodes.ts';
 import { servicesNamedBy, ServiceWatch } from './services.ts';
 import { Watch } from './watch.ts';
 
-export { readCluster } from './cluster-read.ts';
-export { readService } from './services.ts';
-
 /** A watch does not announce that it broke, so its state is looked at this often. */
 const HEALTH_CHECK_MS = 250;
 
-export interface ClusterWatchOptions {
+interface ClusterWatchOptions {
   readonly client: KubeClient;
   readonly namespace: string;
   readonly log: Log;

@@ -11,7 +11,7 @@ export interface Term {
   remainingMs(): number;
 }
 
-export interface ElectionTimings {
+interface ElectionTimings {
   /** How long others wait on a Lease that is not renewed. */
   readonly leaseMs: number;
   /** How long the holder trusts a renewal, from when it was sent. */

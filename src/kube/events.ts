@@ -13,13 +13,13 @@ const MAX_REMEMBERED = 2_000;
 const BURST = 200;
 const MS_PER_EVENT = 500;
 
-export interface BindingEvent {
+interface BindingEvent {
   readonly type: 'Normal' | 'Warning';
   readonly reason: string;
   readonly message: string;
 }
 
-export interface EventsOptions {
+interface EventsOptions {
   readonly client: KubeClient;
   readonly log: Log;
   readonly identity: string;

@@ -13,7 +13,7 @@ import { NODES_PATH, NodeTrimmer, type RawNode } from './nodes.ts';
 const ATTEMPTS = 5;
 
 /** `stale`: the Node is gone, or its labels are not as they were planned on. Its watch event brings a new plan. */
-export type LabelOutcome = 'applied' | 'stale';
+type LabelOutcome = 'applied' | 'stale';
 
 /**
  * Carries out a patch, if the live Node is still as the planner saw it. The apply is forced, since the planner has

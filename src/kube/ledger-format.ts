@@ -24,7 +24,7 @@ export interface LedgerConfigMap {
   readonly binaryData?: Readonly<Record<string, string>>;
 }
 
-export type Decoded =
+type Decoded =
   { readonly kind: 'ledger'; readonly ledger: Ledger } | { readonly kind: 'unreadable'; readonly message: string };
 
 export function ledgerName(pool: string): string {

@@ -17,13 +17,13 @@ const AUDIT_MS = 5_000;
 /** A ledger may take 1 MiB. */
 const PAGE_SIZE = 20;
 
-export interface StoredLedgers {
+interface StoredLedgers {
   readonly ledgers: ReadonlyMap<string, Ledger>;
   /** By pool: which ConfigMap cannot be read, and the fix. */
   readonly unreadable: ReadonlyMap<string, string>;
 }
 
-export interface LedgerStoreOptions {
+interface LedgerStoreOptions {
   readonly client: KubeClient;
   readonly namespace: string;
   readonly log: Log;

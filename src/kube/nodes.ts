@@ -6,7 +6,7 @@ import { bindingOfManager, own, parseRecord, RECORD_PREFIX, type WatchedNode } f
 
 export const NODES_PATH = '/api/v1/nodes';
 
-export interface ManagedFields {
+interface ManagedFields {
   readonly manager?: string;
   readonly fieldsV1?: { readonly 'f:metadata'?: { readonly 'f:labels'?: object | null } | null } | null;
 }

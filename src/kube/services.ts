@@ -102,7 +102,7 @@ export async function readService(client: KubeClient, ref: ServiceRef): Promise<
   }
 }
 
-export interface ServiceWatchOptions {
+interface ServiceWatchOptions {
   readonly client: KubeClient;
   readonly ref: ServiceRef;
   readonly log: Log;

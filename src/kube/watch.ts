@@ -13,7 +13,7 @@ export interface Collection<Raw, T> {
   readonly trim: (raw: Raw) => T;
 }
 
-export interface WatchTimings {
+interface WatchTimings {
   /** The server is asked to end each watch after this long. Resuming is cheap. */
   readonly watchSeconds: number;
   /** A watch that outlasts its end by this much is on a dead connection. */

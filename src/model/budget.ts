@@ -1,7 +1,6 @@
 /** What a request does, which decides the quotas that Azure charges it to. */
 export type Operation =
   | 'loadBalancer.get'
-  | 'pool.get'
   | 'pool.put'
   | 'scaleSet.list'
   | 'scaleSet.get'

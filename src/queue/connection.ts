@@ -36,7 +36,7 @@ export function createClient(url: string, options: Omit<RedisOptions, 'replyMapp
   }).on('error', () => {});
 }
 
-export interface ConnectionOptions {
+interface ConnectionOptions {
   readonly url: string;
   /** Gets one line when Redis goes away, and one when it is back. */
   readonly log?: Log;

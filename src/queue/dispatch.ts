@@ -7,7 +7,7 @@ import { hurry, Jobs } from './jobs.ts';
 import { parseObservation } from './messages.ts';
 import { Orders } from './orders.ts';
 
-export interface DispatchOptions {
+interface DispatchOptions {
   readonly url: string;
   readonly epoch: number;
   readonly log: Log;

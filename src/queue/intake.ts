@@ -24,20 +24,21 @@ export interface Work {
   readonly signal: AbortSignal;
 }
 
-export interface Outcome {
+export interface JobResult {
   readonly observation?: Observation;
+  /** Present when the job gave its slot back, and has to run again. */
   readonly retryInMs?: number;
 }
 
-export interface IntakeOptions {
+interface IntakeOptions {
   readonly url: string;
   readonly connection: Connection;
   readonly log: Log;
   /** Called only for an order that stands and has no answer yet. */
-  readonly run: (work: Work) => Promise<Outcome>;
+  readonly run: (work: Work) => Promise<JobResult>;
 }
 
-/** A worker's side of the queue: takes jobs, and reports or delays them by their outcome. */
+/** A worker's side of the queue: takes jobs, and reports or delays them by their result. */
 export class Intake {
   readonly #options: IntakeOptions;
   readonly #orders: Orders;
@@ -103,7 +104,7 @@ export class Intake {
     return retryInMs && Math.min(retryInMs, LONGEST_DELAY_MS);
   }
 
-  async #run(assignment: Assignment, order: Order): Promise<Outcome> {
+  async #run(assignment: Assignment, order: Order): Promise<JobResult> {
     const { run, log } = this.#options;
     const { signal } = this.#stopping;
     try {

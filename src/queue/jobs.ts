@@ -91,7 +91,7 @@ export class Jobs {
   }
 }
 
-export interface ConsumerOptions {
+interface ConsumerOptions {
   readonly url: string;
   readonly concurrency: number;
   readonly log: Log;

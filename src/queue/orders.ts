@@ -68,7 +68,7 @@ if redis.call('HGET', KEYS[1], 'stamp:' .. ARGV[2]) == ARGV[3] then
 end
 return redis.call('PUBLISH', ARGV[4], ARGV[5])`;
 
-export type Stored = 'new' | 'known' | 'answered';
+type Stored = 'new' | 'known' | 'answered';
 
 /** The proof that a job is the active one of its target. */
 export interface Lock {
@@ -76,7 +76,7 @@ export interface Lock {
   readonly token: string;
 }
 
-export interface Fetched {
+interface Fetched {
   readonly stamp: string;
   readonly answered: boolean;
   /** Empty when the caller has this stamp's order. */

@@ -1,11 +1,11 @@
 import { type Attachable, attachedPools, editInterfaces, familiesOf } from '../azure/interfaces.ts';
 import type { Failure } from '../model/failure.ts';
 import { canonical } from '../model/ids.ts';
-import { callsForWrite, type Step, type Verdict } from './progress.ts';
+import { callsForWrite, type OrderStep, type Judgement } from './progress.ts';
 import type { Run } from './run.ts';
-import { type Draft, type Outcome, write, type WriteOptions } from './write.ts';
+import { type Draft, type WriteResult, write, type WriteOptions } from './write.ts';
 
-export function judgeAttachment(holder: Attachable | undefined, { action, pool }: Step): Verdict {
+export function judgeAttachment(holder: Attachable | undefined, { action, pool }: OrderStep): Judgement {
   if (!holder || holder.deleting || (action !== 'add' && action !== 'remove')) return 'moot';
   if (attachedPools(holder.interfaces).includes(pool) === (action === 'add'))
     return holder.failed ? 'doubtful' : 'holds';
@@ -13,7 +13,7 @@ export function judgeAttachment(holder: Attachable | undefined, { action, pool }
 }
 
 /** Changes with the same key stand or fall together: one pool's, or the two halves of a move. */
-export function unitOf({ action, pool, movesTo }: Step): string {
+export function unitOf({ action, pool, movesTo }: OrderStep): string {
   return action === 'remove' && movesTo ? `add ${canonical(movesTo)}` : `${action} ${pool}`;
 }
 
@@ -37,8 +37,8 @@ export class Attachments {
   }
 
   /** The next write that `wanted` calls for. Settles those of them that can never be written. */
-  draft(holder: Attachable, wanted: readonly Step[]): Draft | undefined {
-    const possible = this.#possible(holder, wanted);
+  settleAndDraft(holder: Attachable, wanted: readonly OrderStep[]): Draft | undefined {
+    const possible = this.#settleImpossible(holder, wanted);
     const steps = this.isSplit(holder.resource) ? firstUnit(possible) : possible;
     if (steps.length === 0) return undefined;
     const additions = steps.filter(({ action }) => action === 'add').map(({ of }) => of);
@@ -58,25 +58,26 @@ export class Attachments {
   }
 
   /** The open changes of a job's own target: a scale set's model, or a VM. */
-  ownSteps(): Step[] {
+  ownSteps(): OrderStep[] {
     return this.#run.open().filter(({ member }) => member === this.#run.job.target);
   }
 
   /** Makes the next write of `ownSteps`. Undefined means that they were withdrawn during the wait for budget. */
-  async writeOwn(holder: Attachable, options?: WriteOptions): Promise<Outcome | undefined> {
+  async writeOwn(holder: Attachable, options?: WriteOptions): Promise<WriteResult | undefined> {
     const run = this.#run;
     const urgent = this.ownSteps().some((step) => step.urgent);
     const { operation, resource } = holder;
     const permit = await run.job.azure.arm.permit({ operation, resource }, run.pace(urgent));
     await run.refresh();
-    const draft = this.draft(holder, this.ownSteps());
+    const draft = this.settleAndDraft(holder, this.ownSteps());
     if (!draft) return undefined;
-    const outcome = await write(run, permit, draft, options);
-    if (outcome.kind === 'failed') this.blame(draft, outcome.failure);
-    return outcome;
+    const result = await write(run, permit, draft, options);
+    if (result.kind === 'failed') this.blame(draft, result.failure);
+    return result;
   }
 
-  #possible(holder: Attachable, wanted: readonly Step[]): Step[] {
+  /** Returns the changes that are left to write. */
+  #settleImpossible(holder: Attachable, wanted: readonly OrderStep[]): OrderStep[] {
     const { progress } = this.#run;
     const open = wanted.filter((step) => callsForWrite(judgeAttachment(holder, step)));
     const families = familiesOf(holder.interfaces);
@@ -94,7 +95,7 @@ export class Attachments {
 }
 
 /** Removals first, since they can make room for an addition. */
-function firstUnit(steps: readonly Step[]): Step[] {
+function firstUnit(steps: readonly OrderStep[]): OrderStep[] {
   const removals = steps.filter(({ action, movesTo }) => action === 'remove' && !movesTo);
   const first = removals.find((step) => step.urgent) ?? removals[0] ?? steps[0];
   return steps.filter((step) => first && unitOf(step) === unitOf(first));

@@ -4,34 +4,27 @@ import { type Instance, readInstance } from '../azure/scale-set.ts';
 import { Deferred } from '../model/budget.ts';
 import { machineOf } from '../model/ids.ts';
 import type { Attachments } from './attachments.ts';
-import { callsForWrite, type Step, type Verdict } from './progress.ts';
+import { KnownInstances } from './known-instances.ts';
+import { callsForWrite, type OrderStep, type Judgement } from './progress.ts';
 import type { Refusals } from './refusals.ts';
 import { Preempted, type Run } from './run.ts';
+import { RunningWrites } from './running-writes.ts';
 import { overBudget } from './setbacks.ts';
-import { type Draft, type Outcome, write } from './write.ts';
+import { type Draft, type WriteResult, write } from './write.ts';
 
-/** Enough for one set to use all of Azure's ten writes a second, when an operation and its poll take up to two. */
-const MAX_RUNNING = 20;
-/** Urgent writes have room of their own, so that they never wait for slow additions. */
-const MAX_RUNNING_WITH_URGENT = 2 * MAX_RUNNING;
-/** This many setbacks running are about the set or the subscription, not about the instances. */
-const MAX_SETBACKS_RUNNING = 3;
-const RECHECK_MS = 3000;
-const IDLE_MS = 100;
+/** This many setbacks in a row are about the set or the subscription, not about the instances. */
+const MAX_SETBACKS_IN_A_ROW = 3;
 
 export interface InstanceContext {
   readonly run: Run;
   readonly attachments: Attachments;
   readonly refusals: Refusals;
-  readonly judge: (instance: Instance | undefined, step: Step) => Verdict;
+  readonly judge: (instance: Instance | undefined, step: OrderStep) => Judgement;
   /** Whether a change is left for a later pass, because these changes of the model come first. */
-  readonly mustWait: (step: Step, modelSteps: readonly Step[]) => boolean;
+  readonly mustWait: (step: OrderStep, modelSteps: readonly OrderStep[]) => boolean;
   /** Whether the model has an urgent change that can be written at once. */
   readonly isModelUrgent: () => boolean;
 }
-
-/** Why ordinary writes stopped early: for a fresh list, for another job, or for a quota. */
-export type Halt = 'stale' | 'yield' | AzureError;
 
 /**
  * Writes instances from one list. It waits for one token at a time and chooses afresh for each, so that waits stay
@@ -40,126 +33,120 @@ export type Halt = 'stale' | 'yield' | AzureError;
 export class InstancePass {
   readonly #context: InstanceContext;
   readonly #run: Run;
-  /** Instances whose etag is thought to be current. */
-  readonly #known: Map<string, Instance>;
-  readonly #readAt = new Map<string, number>();
-  readonly #running = new Map<string, Promise<void>>();
-  /** Writes that Azure has not answered yet. */
-  readonly #unanswered = new Set<string>();
-  /** Until Azure accepts a write, and again after it refuses one, they are sent one by one. */
-  #mood: 'untried' | 'accepting' | 'refusing' = 'untried';
-  readonly #leaving = new AbortController();
-  #setbacksRunning = 0;
+  readonly #known: KnownInstances;
+  readonly #writes = new RunningWrites();
+  /** Ends the watch on the running operations. */
+  readonly #watching = new AbortController();
   #started = 0;
-  #halt: Halt | undefined;
-  #crash: { readonly error: unknown } | undefined;
-  #wake = (): void => {};
+  #setbacksInARow = 0;
+  /** Once it is set, only urgent writes start. */
+  #obstacle: AzureError | undefined;
 
   constructor(context: InstanceContext, instances: readonly Instance[]) {
     this.#context = context;
     this.#run = context.run;
-    this.#known = new Map(instances.map((instance) => [instance.resource, instance]));
-    for (const { resource, updating } of instances) if (updating) this.#readAt.set(resource, Date.now());
+    this.#known = new KnownInstances(instances);
   }
 
-  /** Ends when nothing is running, and nothing more can be started. */
-  async finish(): Promise<{ readonly started: number; readonly halt?: Halt }> {
+  /**
+   * Resolves to the number of writes sent, when none is running and no more can start. Rejects with what stopped the
+   * ordinary ones, unless a fresh list would cure it.
+   */
+  async finish(): Promise<number> {
     try {
-      while (!this.#crash && !this.#run.job.signal.aborted) {
-        if (this.#context.isModelUrgent()) {
-          // The next list shows what became of the running operations.
-          this.#leaving.abort();
-          break;
-        }
-        const member = this.#choose();
-        if (member !== undefined) await this.#advance(member);
-        else if (this.#running.size > 0) await this.#idle();
-        else break;
-      }
+      await this.#startWrites();
     } finally {
-      await Promise.all(this.#running.values());
+      await this.#writes.allEnded();
     }
-    if (this.#crash) throw this.#crash.error;
+    this.#writes.rethrow();
     this.#run.job.signal.throwIfAborted();
-    return { started: this.#started, halt: this.#halt };
+    if (this.#obstacle && this.#obstacle.hint !== 'stale') throw this.#obstacle;
+    return this.#started;
   }
 
-  async #idle(): Promise<void> {
-    const { promise, resolve } = Promise.withResolvers<void>();
-    const timer = setTimeout(resolve, IDLE_MS);
-    this.#wake = resolve;
-    await promise;
-    clearTimeout(timer);
+  async #startWrites(): Promise<void> {
+    while (!this.#writes.hasThrown && !this.#run.job.signal.aborted) {
+      // The next list shows what became of the running operations.
+      if (this.#context.isModelUrgent()) return this.#watching.abort();
+      this.#failSharedRefusals();
+      const member = this.#settleAndChoose();
+      if (member !== undefined) await this.#advance(member);
+      else if (this.#writes.isEmpty) return;
+      else await this.#writes.idle();
+    }
   }
 
-  #choose(): string | undefined {
-    if (this.#running.size >= MAX_RUNNING_WITH_URGENT) return undefined;
+  /** The open changes of the instances that are not being written. */
+  #pending(): OrderStep[] {
+    return this.#run.open().filter(({ member }) => member !== this.#run.job.target && !this.#writes.has(member));
+  }
+
+  #failSharedRefusals(): void {
+    for (const step of this.#pending()) {
+      const failure = this.#context.refusals.sharedBy(step);
+      if (failure) this.#run.progress.failed([step], failure);
+    }
+  }
+
+  /** The pending changes that are neither bound to fail nor waiting for the model. */
+  #wanted(): OrderStep[] {
+    const { attachments, refusals, mustWait } = this.#context;
+    const modelSteps = attachments.ownSteps();
+    return this.#pending().filter((step) => !refusals.sharedBy(step) && !mustWait(step, modelSteps));
+  }
+
+  /** The next instance to write or read. Settles the changes that it finds can never be written. */
+  #settleAndChoose(): string | undefined {
+    const writes = this.#writes;
+    if (!writes.hasRoomForUrgent) return undefined;
     const members = [...Map.groupBy(this.#wanted(), (step) => step.member)].filter(
-      ([member]) => !this.#running.has(member) && !this.#run.setbacks.blocking(member),
+      ([member]) => !this.#run.setbacks.blocking(member),
     );
-    const isReady = ([member, steps]: [string, Step[]]): boolean =>
-      this.#draft(member, steps) !== undefined || this.#needsRead(member, steps);
-    const oneByOne = this.#mood !== 'accepting';
+    const isReady = ([member, steps]: [string, OrderStep[]]): boolean =>
+      this.#settleAndDraft(member, steps) !== undefined || this.#needsRead(member, steps);
 
     const urgent = members.filter(([, steps]) => steps.some((step) => step.urgent)).find(isReady);
-    if (urgent) return this.#mood === 'refusing' && this.#unanswered.size > 0 ? undefined : urgent[0];
-    if (this.#halt || this.#running.size >= MAX_RUNNING || (oneByOne && this.#unanswered.size > 0)) return undefined;
+    if (urgent) return urgent[0];
+    if (this.#obstacle || !writes.hasRoomForOrdinary) return undefined;
 
     // After a refusal, try somewhere else: a few bad neighbours must not pass for a failure that all would share.
-    const start = this.#mood === 'refusing' ? Math.floor(Math.random() * members.length) : 0;
+    const start = writes.wasLastRefused ? Math.floor(Math.random() * members.length) : 0;
     const split = members.filter(([member]) => this.#context.attachments.isSplit(member));
     return [...split, ...members.slice(start), ...members.slice(0, start)].find(isReady)?.[0];
   }
 
-  /** The open changes of instances, less those that are bound to fail, which it settles. */
-  #wanted(): Step[] {
-    const { attachments, refusals, mustWait } = this.#context;
-    const modelSteps = attachments.ownSteps();
-    return this.#run.open().filter((step) => {
-      if (step.member === this.#run.job.target || this.#running.has(step.member)) return false;
-      const failure = refusals.sharedBy(step);
-      if (failure) this.#run.progress.failed([step], failure);
-      return !failure && !mustWait(step, modelSteps);
-    });
-  }
-
-  #draft(member: string, steps: readonly Step[]): Draft | undefined {
+  #settleAndDraft(member: string, steps: readonly OrderStep[]): Draft | undefined {
     const { attachments, judge } = this.#context;
     const instance = this.#known.get(member);
     const open = steps.filter((step) => callsForWrite(judge(instance, step)));
-    return instance && attachments.draft(instance, open);
+    return instance && attachments.settleAndDraft(instance, open);
   }
 
   /** Ordinary changes wait for the next list. These cannot, and the list may be out of date for them. */
-  #needsRead(member: string, steps: readonly Step[]): boolean {
+  #needsRead(member: string, steps: readonly OrderStep[]): boolean {
     const machine = machineOf(`azure://${member}`);
     if (machine?.kind !== 'instance' || machine.scaleSet !== this.#run.job.target) return false;
-    if (Date.now() - (this.#readAt.get(member) ?? 0) < RECHECK_MS) return false;
+    if (!this.#known.mayReread(member)) return false;
     const open = steps.filter((step) => !this.#run.progress.isSettled(step));
     if (open.some((step) => step.urgent)) return true;
-    return open.length > 0 && this.#context.attachments.isSplit(member) && !this.#known.has(member);
+    return open.length > 0 && this.#context.attachments.isSplit(member) && !this.#known.get(member);
   }
 
+  /** Starts the instance's write, or reads the instance if none can be drafted from what is known. */
   async #advance(member: string): Promise<void> {
     const run = this.#run;
-    const stepsOf = (): Step[] => this.#wanted().filter((step) => step.member === member);
-    const urgent = stepsOf().some((step) => step.urgent);
-    const pace = run.pace(urgent);
+    const { arm } = run.job.azure;
+    const stepsNow = (): OrderStep[] => this.#wanted().filter((step) => step.member === member);
+    const steps = stepsNow();
+    const pace = run.pace(steps.some((step) => step.urgent));
     try {
-      if (!this.#draft(member, stepsOf())) {
-        this.#readAt.set(member, Date.now());
-        const instance = await readInstance(run.job.azure.arm, member, pace);
-        if (instance) this.#known.set(member, instance);
+      if (!this.#settleAndDraft(member, steps)) {
+        await this.#known.reread(member, () => readInstance(arm, member, pace));
         return;
       }
-      // Not before the first write, so that every list which is paid for makes some progress.
-      if (!urgent && this.#started > 0 && (await run.job.shouldYield?.())) {
-        this.#halt = 'yield';
-        return;
-      }
-      const permit = await run.job.azure.arm.permit({ operation: 'instance.put', resource: member }, pace);
+      const permit = await arm.permit({ operation: 'instance.put', resource: member }, pace);
       await run.refresh();
-      const draft = this.#draft(member, stepsOf());
+      const draft = this.#settleAndDraft(member, stepsNow());
       if (draft) this.#start(permit, draft);
     } catch (error) {
       if (error instanceof Preempted) return;
@@ -171,47 +158,35 @@ export class InstancePass {
   }
 
   #start(permit: Permit, draft: Draft): void {
-    const { resource, steps } = draft;
+    const signal = AbortSignal.any([this.#run.job.signal, this.#watching.signal]);
     const onAccepted = (): void => {
-      this.#context.refusals.accepted(steps);
-      this.#unanswered.delete(resource);
-      this.#mood = 'accepting';
-      this.#setbacksRunning = 0;
-      this.#wake();
+      this.#context.refusals.accepted(draft.steps);
+      this.#writes.noteAccepted(draft.resource);
+      this.#setbacksInARow = 0;
     };
     this.#started++;
-    this.#unanswered.add(resource);
-    const signal = AbortSignal.any([this.#run.job.signal, this.#leaving.signal]);
-    const running = write(this.#run, permit, draft, { signal, onAccepted })
-      .then((outcome) => this.#ended(draft, outcome))
-      .catch((error: unknown) => void (this.#crash ??= { error }))
-      .finally(() => {
-        this.#unanswered.delete(resource);
-        this.#running.delete(resource);
-        this.#wake();
-      });
-    this.#running.set(resource, running);
+    this.#writes.start(draft.resource, async () => {
+      this.#ended(draft, await write(this.#run, permit, draft, { signal, onAccepted }));
+    });
   }
 
-  #ended(draft: Draft, outcome: Outcome): void {
+  #ended(draft: Draft, result: WriteResult): void {
     const { attachments, refusals } = this.#context;
-    const untouched = outcome.kind === 'failed' && !outcome.accepted && outcome.failure.kind !== 'unavailable';
-    if (!untouched) this.#known.delete(draft.resource);
-    this.#readAt.delete(draft.resource);
-    switch (outcome.kind) {
+    this.#known.wrote(draft.resource, result);
+    switch (result.kind) {
       case 'sent':
         return refusals.succeeded(draft.steps);
       case 'setBack':
-        if (outcome.error.failure.kind === 'throttled') this.#halt = outcome.error;
-        return this.#countSetback(outcome.error);
+        if (result.error.failure.kind === 'throttled') this.#obstacle = result.error;
+        return this.#countSetback(result.error);
       case 'failed':
-        this.#mood = 'refusing';
-        if (attachments.blame(draft, outcome.failure) === 'split') return;
-        return refusals.failed(draft.steps, outcome.failure, outcome.accepted);
+        this.#writes.noteRefused();
+        if (attachments.blame(draft, result.failure) === 'split') return;
+        return refusals.failed(draft.steps, result.failure, result.accepted);
     }
   }
 
   #countSetback(error: AzureError): void {
-    if (++this.#setbacksRunning >= MAX_SETBACKS_RUNNING) this.#halt ??= error.hint === 'stale' ? 'stale' : error;
+    if (++this.#setbacksInARow >= MAX_SETBACKS_IN_A_ROW) this.#obstacle ??= error;
   }
 }

@@ -1,13 +1,12 @@
 import { AzureError } from '../azure/failure.ts';
 import { Deferred } from '../model/budget.ts';
 import { kindOf } from '../model/ids.ts';
+import type { JobResult } from '../queue/intake.ts';
 import { LoadBalancerWork } from './load-balancer.ts';
-import { type Job, type JobResult, Preempted, Run } from './run.ts';
+import { type Job, Preempted, Run } from './run.ts';
 import { ScaleSetWork } from './scale-set.ts';
 import { BUSY_RETRY_MS, overBudget } from './setbacks.ts';
 import { VirtualMachineWork } from './virtual-machine.ts';
-
-export type { Job, JobResult } from './run.ts';
 
 /** How soon a job that is waiting notices an urgent change. */
 const WATCH_MS = 250;

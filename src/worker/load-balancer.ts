@@ -14,8 +14,9 @@ import { Deferred } from '../model/budget.ts';
 import type { Failure } from '../model/failure.ts';
 import { canonical, canonicalIP } from '../model/ids.ts';
 import type { Address } from '../model/observation.ts';
-import { callsForWrite, type Step, type Verdict } from './progress.ts';
-import type { JobResult, Run } from './run.ts';
+import type { JobResult } from '../queue/intake.ts';
+import { callsForWrite, type OrderStep, type Judgement } from './progress.ts';
+import type { Run } from './run.ts';
 import { type Draft, write } from './write.ts';
 
 interface Pool {
@@ -35,7 +36,7 @@ function indexPools(loadBalancer: LoadBalancerJSON): Map<string, Pool> {
   return new Map(pools.map((pool) => [pool.id, pool]));
 }
 
-function judge(pool: Pool | undefined, { action, member }: Step): Verdict {
+function judge(pool: Pool | undefined, { action, member }: OrderStep): Judgement {
   // A write would create the pool.
   if (!pool) return 'moot';
   const address = pool.addresses.get(canonicalIP(member));
@@ -75,12 +76,12 @@ export class LoadBalancerWork {
     run.compare((step) => judge(pools.get(step.pool), step));
 
     // Before the answer, so that changes which cannot be written cost no second read.
-    const writable = [...pools.values()].filter((pool) => this.#writableSteps(pool).length > 0);
+    const writable = [...pools.values()].filter((pool) => this.#settleUnwritable(pool).length > 0);
     const answer = run.answer(() => loadBalancerState(json));
     if (answer) return answer;
 
     const admitted = writable.filter(({ id }) => this.#pacing.get(id) === 'admitted');
-    const urgent = writable.find((pool) => this.#writableSteps(pool).some((step) => step.urgent));
+    const urgent = writable.find((pool) => this.#settleUnwritable(pool).some((step) => step.urgent));
     const next = urgent ?? admitted.find(({ id }) => !this.#written.has(id)) ?? admitted[0];
     if (!next) return paced && run.deferred(paced.waitMs);
     await this.#write(next, next === urgent);
@@ -113,13 +114,13 @@ export class LoadBalancerWork {
     }
   }
 
-  /** The pool's open changes, less those that must not be written, which it settles. */
-  #writableSteps(pool: Pool): Step[] {
+  /** Settles the pool's open changes that must not be written, and returns the rest. */
+  #settleUnwritable(pool: Pool): OrderStep[] {
     const { progress } = this.#run;
     let steps = this.#run.open().filter((step) => step.pool === pool.id && callsForWrite(judge(pool, step)));
     const order = steps[0]?.of;
     if (!order) return [];
-    const refuse = (refused: readonly Step[], code: string, message: string): void =>
+    const refuse = (refused: readonly OrderStep[], code: string, message: string): void =>
       progress.failed(refused, { kind: 'rejected', resource: pool.id, code, message });
 
     if (membershipOf(pool.json) === 'NIC') {
@@ -139,22 +140,22 @@ export class LoadBalancerWork {
     const run = this.#run;
     const permit = await run.job.azure.arm.permit({ operation: 'pool.put', resource: pool.id }, run.pace(urgent));
     await run.refresh();
-    const steps = this.#writableSteps(pool);
+    const steps = this.#settleUnwritable(pool);
     if (steps.length === 0) return;
 
     const body = editAddresses(pool.json, steps, networkOf(pool.json) ?? steps[0]?.of.virtualNetwork);
     const draft: Draft = { resource: pool.id, etag: pool.etag, body, steps };
-    const outcome = await write(run, permit, draft);
-    if (outcome.kind === 'setBack') return run.setbacks.throwIfBlocked(pool.id);
+    const result = await write(run, permit, draft);
+    if (result.kind === 'setBack') return run.setbacks.throwIfBlocked(pool.id);
     this.#written.add(pool.id);
     this.#pacing.delete(pool.id);
-    if (outcome.kind !== 'failed') return;
-    run.progress.failed(blamed(steps, outcome.failure), outcome.failure);
+    if (result.kind !== 'failed') return;
+    run.progress.failed(blamed(steps, result.failure), result.failure);
   }
 }
 
 /** The changes that a failure is held against. The others get a write of their own. */
-function blamed(steps: readonly Step[], { kind, message }: Failure): readonly Step[] {
+function blamed(steps: readonly OrderStep[], { kind, message }: Failure): readonly OrderStep[] {
   if (kind !== 'rejected') return steps;
   // One address that Azure will not take must not keep the rest out.
   const quoted = new Set(message.match(/[\da-f]*[.:][\da-f.:]*[\da-f]/gi)?.map(canonicalIP));

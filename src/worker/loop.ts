@@ -9,7 +9,7 @@ import { RedisTokens } from '../queue/redis-tokens.ts';
 import type { Log } from '../telemetry/log.ts';
 import { runJob } from './job.ts';
 
-export interface WorkerOptions extends Limits {
+interface WorkerOptions extends Limits {
   /** Of Redis. */
   readonly url: string;
   readonly azure: (budget: Budget) => Azure;

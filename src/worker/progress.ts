@@ -3,7 +3,7 @@ import { canonical } from '../model/ids.ts';
 import type { Change, Order, PoolChanges } from '../model/order.ts';
 
 /** One change of an order, with its pool. */
-export interface Step extends Change {
+export interface OrderStep extends Change {
   /** In lower case. */
   readonly pool: string;
   readonly of: PoolChanges;
@@ -11,7 +11,7 @@ export interface Step extends Change {
   readonly subject: string;
 }
 
-export function stepsOf(order: Order): Step[] {
+export function stepsOf(order: Order): OrderStep[] {
   return order.pools.flatMap((of) => {
     const pool = canonical(of.pool);
     return of.changes.map((change) => {
@@ -22,7 +22,7 @@ export function stepsOf(order: Order): Step[] {
 }
 
 /** What a read says of a step. */
-export type Verdict =
+export type Judgement =
   | 'holds'
   /** There is nothing to write it to, or it is not ours to write. */
   | 'moot'
@@ -32,14 +32,14 @@ export type Verdict =
   /** Open, but an operation is running that a write would cancel. */
   | 'changing';
 
-export function callsForWrite(verdict: Verdict): boolean {
-  return verdict === 'open' || verdict === 'doubtful';
+export function callsForWrite(judgement: Judgement): boolean {
+  return judgement === 'open' || judgement === 'doubtful';
 }
 
 type Attempt =
-  | { readonly kind: 'written'; readonly step: Step; readonly resource: string; readonly requestID?: string }
-  | { readonly kind: 'failed'; readonly step: Step; readonly failure: Failure }
-  | { readonly kind: 'closed'; readonly step: Step };
+  | { readonly kind: 'written'; readonly step: OrderStep; readonly resource: string; readonly requestID?: string }
+  | { readonly kind: 'failed'; readonly step: OrderStep; readonly failure: Failure }
+  | { readonly kind: 'closed'; readonly step: OrderStep };
 
 /** Which changes a job has tried, and how they went. Each is tried once: the controller decides on retries. */
 export class Progress {
@@ -51,34 +51,34 @@ export class Progress {
     return this.#attempts.size > 0;
   }
 
-  isSettled({ subject, action }: Step): boolean {
+  isSettled({ subject, action }: OrderStep): boolean {
     return this.#attempts.get(subject)?.step.action === action || (this.#needless.get(subject)?.has(action) ?? false);
   }
 
-  written(steps: readonly Step[], resource: string, requestID: string | undefined): void {
+  written(steps: readonly OrderStep[], resource: string, requestID: string | undefined): void {
     for (const step of steps) this.#note({ kind: 'written', step, resource, requestID });
   }
 
-  failed(steps: readonly Step[], failure: Failure): void {
+  failed(steps: readonly OrderStep[], failure: Failure): void {
     for (const step of steps) this.#note({ kind: 'failed', step, failure });
   }
 
-  skipped(steps: readonly Step[]): void {
+  skipped(steps: readonly OrderStep[]): void {
     for (const step of steps) this.#note({ kind: 'closed', step });
   }
 
   /** Holds earlier writes, and `steps`, against a fresh read. `judge` is silent on what the read did not cover. */
-  compare(steps: readonly Step[], judge: (step: Step) => Verdict | undefined): void {
+  compare(steps: readonly OrderStep[], judge: (step: OrderStep) => Judgement | undefined): void {
     for (const [subject, attempt] of this.#attempts) {
-      const verdict = judge(attempt.step);
-      if (verdict === 'changing' && attempt.kind === 'written') this.#attempts.delete(subject);
-      else if (verdict) this.#attempts.set(subject, reviewed(attempt, verdict));
+      const judgement = judge(attempt.step);
+      if (judgement === 'changing' && attempt.kind === 'written') this.#attempts.delete(subject);
+      else if (judgement) this.#attempts.set(subject, reviewed(attempt, judgement));
     }
     for (const step of steps) {
-      const verdict = judge(step);
+      const judgement = judge(step);
       const actions = this.#needless.get(step.subject) ?? new Set();
-      if (verdict === 'holds' || verdict === 'moot') this.#needless.set(step.subject, actions.add(step.action));
-      else if (verdict) actions.delete(step.action);
+      if (judgement === 'holds' || judgement === 'moot') this.#needless.set(step.subject, actions.add(step.action));
+      else if (judgement) actions.delete(step.action);
     }
   }
 
@@ -100,14 +100,14 @@ export class Progress {
   }
 }
 
-function reviewed(attempt: Attempt, verdict: Verdict): Attempt {
+function reviewed(attempt: Attempt, judgement: Judgement): Attempt {
   const { step } = attempt;
-  if (verdict === 'moot') return { kind: 'closed', step };
+  if (judgement === 'moot') return { kind: 'closed', step };
   if (attempt.kind === 'failed') {
     // A write whose answer was lost may have landed all the same.
-    return verdict === 'holds' && attempt.failure.kind === 'unavailable' ? { kind: 'closed', step } : attempt;
+    return judgement === 'holds' && attempt.failure.kind === 'unavailable' ? { kind: 'closed', step } : attempt;
   }
-  if (attempt.kind === 'closed' || verdict !== 'open') return { kind: 'closed', step };
+  if (attempt.kind === 'closed' || judgement !== 'open') return { kind: 'closed', step };
   const { resource, requestID } = attempt;
   const message = 'Azure accepted the write, but a read after it does not show the change.';
   return { kind: 'failed', step, failure: { kind: 'unverified', resource, code: 'NotVerified', message, requestID } };

@@ -1,6 +1,6 @@
 import type { Failure } from '../model/failure.ts';
 import { unitOf } from './attachments.ts';
-import type { Step } from './progress.ts';
+import type { OrderStep } from './progress.ts';
 
 /** The same failure this many times running is taken to be about the pool or the set, not about the instances. */
 const STREAK_LIMIT = 5;
@@ -17,21 +17,21 @@ export class Refusals {
   readonly #streaks = new Map<string, Streak>();
   readonly #shared = new Map<string, Failure>();
 
-  sharedBy(step: Step): Failure | undefined {
+  sharedBy(step: OrderStep): Failure | undefined {
     return this.#shared.get(unitOf(step));
   }
 
-  accepted(steps: readonly Step[]): void {
+  accepted(steps: readonly OrderStep[]): void {
     for (const unit of steps.map(unitOf)) {
       if (this.#streaks.get(unit)?.accepted === false) this.#streaks.delete(unit);
     }
   }
 
-  succeeded(steps: readonly Step[]): void {
+  succeeded(steps: readonly OrderStep[]): void {
     for (const unit of steps.map(unitOf)) this.#streaks.delete(unit);
   }
 
-  failed(steps: readonly Step[], failure: Failure, accepted: boolean): void {
+  failed(steps: readonly OrderStep[], failure: Failure, accepted: boolean): void {
     for (const unit of new Set(steps.map(unitOf))) {
       const before = this.#streaks.get(unit);
       const streak =

@@ -4,8 +4,9 @@ import type { Failure } from '../model/failure.ts';
 import type { Observation, State } from '../model/observation.ts';
 import type { Order } from '../model/order.ts';
 import { BEGINNING, isAtLeast, type Stamp } from '../model/stamp.ts';
+import type { JobResult } from '../queue/intake.ts';
 import type { Log } from '../telemetry/log.ts';
-import { Progress, type Step, stepsOf, type Verdict } from './progress.ts';
+import { Progress, type OrderStep, stepsOf, type Judgement } from './progress.ts';
 import { Setbacks } from './setbacks.ts';
 
 /** Besides the first, which is the likeliest to have been carried out whole. */
@@ -21,14 +22,6 @@ export interface Job {
   readonly signal: AbortSignal;
   /** Paces writes to an IP pool that are not urgent. May reject with `Deferred`. */
   mayWrite?(pool: string): Promise<void>;
-  /** Whether other work needs this job's slot. */
-  shouldYield?(): Promise<boolean>;
-}
-
-export interface JobResult {
-  readonly observation?: Observation;
-  /** Present when the job gave its slot back, and has to run again. */
-  readonly retryInMs?: number;
 }
 
 /** Ends a wait of ordinary work, because an urgent change has arrived. */
@@ -36,9 +29,9 @@ export class Preempted extends Error {
   override readonly name = 'Preempted';
 }
 
-interface Fetched {
+interface SeenOrder {
   readonly stamp: Stamp;
-  readonly steps: readonly Step[];
+  readonly steps: readonly OrderStep[];
 }
 
 /** One run of a job: the orders that it has seen, and how far it has got with them. */
@@ -46,8 +39,8 @@ export class Run {
   readonly job: Job;
   readonly progress = new Progress();
   readonly setbacks = new Setbacks();
-  #orders: readonly Fetched[] = [];
-  #beforeRead: readonly Fetched[] = [];
+  #orders: readonly SeenOrder[] = [];
+  #beforeRead: readonly SeenOrder[] = [];
   #withdrawn = false;
   #urgentSeen = new Set<string>();
   #calm = new AbortController();
@@ -84,7 +77,7 @@ export class Run {
   }
 
   /** What the current order still asks for. */
-  open(): Step[] {
+  open(): OrderStep[] {
     const steps = this.#withdrawn ? [] : (this.#orders.at(-1)?.steps ?? []);
     return steps.filter((step) => !this.progress.isSettled(step));
   }
@@ -107,11 +100,11 @@ export class Run {
   }
 
   /** The changes that the read now under way has to judge. */
-  get toJudge(): Step[] {
+  get toJudge(): OrderStep[] {
     return this.#beforeRead.flatMap(({ steps }) => steps);
   }
 
-  compare(judge: (step: Step) => Verdict | undefined): void {
+  compare(judge: (step: OrderStep) => Judgement | undefined): void {
     this.progress.compare(this.toJudge, judge);
   }
 
@@ -142,7 +135,7 @@ export class Run {
     return { target: this.job.target, stamp, writeFailures: this.progress.failures() };
   }
 
-  #newestSettled(orders: readonly Fetched[]): Stamp | undefined {
+  #newestSettled(orders: readonly SeenOrder[]): Stamp | undefined {
     return orders.findLast(({ steps }) => steps.every((step) => this.progress.isSettled(step)))?.stamp;
   }
 }

@@ -11,15 +11,16 @@ import {
 import { Deferred } from '../model/budget.ts';
 import { isWithin } from '../model/ids.ts';
 import type { ScaleSetState } from '../model/observation.ts';
+import type { JobResult } from '../queue/intake.ts';
 import { Attachments, judgeAttachment } from './attachments.ts';
 import { type InstanceContext, InstancePass } from './instances.ts';
-import { callsForWrite, type Step, type Verdict } from './progress.ts';
+import { callsForWrite, type OrderStep, type Judgement } from './progress.ts';
 import { Refusals } from './refusals.ts';
-import type { JobResult, Run } from './run.ts';
+import type { Run } from './run.ts';
 import { overBudget } from './setbacks.ts';
 
-/** Each return costs a list of the instances, of which Azure allows few. */
-const BUSY_RETRY_MS = { urgent: 2000, ordinary: 5000 };
+/** How long to stay away from a busy set. Each return costs a list of the instances, of which Azure allows few. */
+const RELIST_AFTER_MS = { urgent: 2000, ordinary: 5000 };
 /** Instance writes change the set's etag some time after they end, and Azure allows few writes of a model. */
 const ETAG_SETTLING_MS = 500;
 const FEW = 8;
@@ -54,7 +55,7 @@ export class ScaleSetWork {
     const instances = few ? await readInstances(azure.arm, few, pace) : await listInstances(azure.arm, set, pace);
     if (!instances) return run.missing();
     const byID = new Map(instances.map((instance) => [instance.resource, instance]));
-    const judge = (step: Step): Verdict =>
+    const judge = (step: OrderStep): Judgement =>
       step.member === target ? judgeAttachment(set, step) : this.#judge(set, byID.get(step.member), step);
     run.compare(judge);
 
@@ -64,16 +65,14 @@ export class ScaleSetWork {
     const early = hasUrgent ? undefined : answer();
     if (early) return early;
 
-    const { started, halt } = await this.#pass(set, instances).finish();
-    if (halt === 'yield') return run.deferred(0);
-    if (halt instanceof AzureError) throw halt;
+    const started = await this.#pass(set, instances).finish();
     if (started > 0) return undefined;
     return answer() ?? this.#waitFor(set, judge);
   }
 
   #isModelNext(set: ScaleSet): boolean {
     const run = this.#run;
-    const draft = this.#attachments.draft(set, this.#attachments.ownSteps());
+    const draft = this.#attachments.settleAndDraft(set, this.#attachments.ownSteps());
     if (!draft || run.setbacks.blocking(set.resource)) return false;
     if (this.#attachments.ownSteps().some((step) => step.urgent)) return true;
     const urgent = run.open().filter((step) => step.urgent && step.member !== set.resource);
@@ -89,9 +88,9 @@ export class ScaleSetWork {
     try {
       // A rollout can take many minutes, and an urgent change cannot wait for its end.
       const onAccepted = (): void => void (this.#modelWritten = true);
-      const outcome = await this.#attachments.writeOwn(set, { signal: run.interruption, onAccepted });
-      if (outcome?.kind === 'failed' && outcome.accepted) this.#modelWritten = false;
-      if (outcome?.kind === 'setBack' && !run.setbacks.blocking(set.resource)) {
+      const result = await this.#attachments.writeOwn(set, { signal: run.interruption, onAccepted });
+      if (result?.kind === 'failed' && result.accepted) this.#modelWritten = false;
+      if (result?.kind === 'setBack' && !run.setbacks.blocking(set.resource)) {
         const pause = ETAG_SETTLING_MS * run.setbacks.countOf(set.resource);
         await sleep(pause, undefined, { signal: run.interruption }).catch(() => {});
       }
@@ -103,12 +102,12 @@ export class ScaleSetWork {
     }
   }
 
-  #judge(set: ScaleSet, instance: Instance | undefined, step: Step): Verdict {
-    const verdict = judgeAttachment(set.deleting ? undefined : instance, step);
-    if (!instance || verdict === 'holds' || verdict === 'moot') return verdict;
+  #judge(set: ScaleSet, instance: Instance | undefined, step: OrderStep): Judgement {
+    const judgement = judgeAttachment(set.deleting ? undefined : instance, step);
+    if (!instance || judgement === 'holds' || judgement === 'moot') return judgement;
     const rollingOut = rollsOut(set) && !instance.protectedFromModel;
     const behind = this.#modelWritten || !instance.latestModelApplied;
-    return rollingOut && behind && judgeAttachment(set, step) === 'holds' ? 'moot' : verdict;
+    return rollingOut && behind && judgeAttachment(set, step) === 'holds' ? 'moot' : judgement;
   }
 
   #pass(set: ScaleSet, instances: readonly Instance[]): InstancePass {
@@ -122,7 +121,8 @@ export class ScaleSetWork {
       judge: (instance, step) => this.#judge(set, instance, step),
       // Instances go ahead of a model that is held up, unless Azure will carry its change to them anyway.
       mustWait: (step, modelSteps) => {
-        const carries = (own: Step): boolean => rollsOut(set) && own.pool === step.pool && own.action === step.action;
+        const carries = (own: OrderStep): boolean =>
+          rollsOut(set) && own.pool === step.pool && own.action === step.action;
         return !step.urgent && modelSteps.some((own) => modelIsFree || carries(own));
       },
       isModelUrgent: () => modelIsFree && attachments.ownSteps().some((step) => step.urgent),
@@ -131,11 +131,11 @@ export class ScaleSetWork {
   }
 
   /** Nothing could be written. Defers for what is in the way, unless another round can do more. */
-  #waitFor(set: ScaleSet, judge: (step: Step) => Verdict): undefined {
+  #waitFor(set: ScaleSet, judge: (step: OrderStep) => Judgement): undefined {
     const run = this.#run;
     const open = run.open();
-    const obstacleOf = (step: Step): AzureError | undefined => {
-      const waitMs = step.urgent ? BUSY_RETRY_MS.urgent : BUSY_RETRY_MS.ordinary;
+    const obstacleOf = (step: OrderStep): AzureError | undefined => {
+      const waitMs = step.urgent ? RELIST_AFTER_MS.urgent : RELIST_AFTER_MS.ordinary;
       const busy = judge(step) === 'changing' ? new AzureError(updating(step.member).failure, { waitMs }) : undefined;
       return run.setbacks.blocking(step.member) ?? busy;
     };
@@ -150,7 +150,7 @@ export class ScaleSetWork {
  * The instances to read one by one, if the job only takes a few out. Azure allows a set a few pages of lists a minute,
  * so in a large one, each urgent removal would wait for the lists of the last.
  */
-function fewRemovals(steps: readonly Step[], set: string): readonly string[] | undefined {
+function fewRemovals(steps: readonly OrderStep[], set: string): readonly string[] | undefined {
   const instances = [...new Set(steps.map((step) => step.member))];
   const onlyRemovals = steps.every(
     ({ action, member }) => action === 'remove' && member !== set && isWithin(member, set),

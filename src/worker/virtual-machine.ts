@@ -1,7 +1,8 @@
 import { updating } from '../azure/failure.ts';
 import { readInterface, readVirtualMachine, virtualMachineState } from '../azure/virtual-machine.ts';
+import type { JobResult } from '../queue/intake.ts';
 import { Attachments, judgeAttachment } from './attachments.ts';
-import type { JobResult, Run } from './run.ts';
+import type { Run } from './run.ts';
 
 /** Writes the primary NIC of a VM: a lone one, or one of an availability set or a Flexible scale set. */
 export class VirtualMachineWork {
@@ -23,7 +24,7 @@ export class VirtualMachineWork {
 
     const nic = await readInterface(azure.arm, this.#machine.primaryInterface, pace);
     run.compare((step) => judgeAttachment(step.member === target ? nic : undefined, step));
-    const draft = nic && this.#attachments.draft(nic, this.#attachments.ownSteps());
+    const draft = nic && this.#attachments.settleAndDraft(nic, this.#attachments.ownSteps());
     const answer = run.answer(() => virtualMachineState(nic));
     if (answer || !nic) return answer;
     if (nic.updating) throw updating(nic.resource);

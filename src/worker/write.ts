@@ -2,7 +2,7 @@ import type { Permit } from '../azure/arm.ts';
 import { AzureError } from '../azure/failure.ts';
 import type { Failure } from '../model/failure.ts';
 import { shortName } from '../model/ids.ts';
-import type { Step } from './progress.ts';
+import type { OrderStep } from './progress.ts';
 import type { Run } from './run.ts';
 
 const MAX_CHANGES_LOGGED = 20;
@@ -12,10 +12,10 @@ export interface Draft {
   readonly resource: string;
   readonly etag: string | undefined;
   readonly body: object;
-  readonly steps: readonly Step[];
+  readonly steps: readonly OrderStep[];
 }
 
-export type Outcome =
+export type WriteResult =
   /** Done as far as this write goes. The next read has the last word. */
   | { readonly kind: 'sent' }
   /** To be tried again, in this run or the next. */
@@ -30,7 +30,7 @@ export interface WriteOptions {
 }
 
 /** Sends a write, waits for its operation, and logs one line for it. */
-export async function write(run: Run, permit: Permit, draft: Draft, options: WriteOptions = {}): Promise<Outcome> {
+export async function write(run: Run, permit: Permit, draft: Draft, options: WriteOptions = {}): Promise<WriteResult> {
   const { resource, etag, body, steps } = draft;
   run.job.signal.throwIfAborted();
   if (!etag) {

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { readCluster } from '../../src/kube/cluster-watch.ts';
+import { readCluster } from '../../src/kube/cluster-read.ts';
 import { permissions, preflight } from '../../src/kube/preflight.ts';
 import { LocalCluster } from '../sandbox/cluster.ts';
 import { clientOf } from './access.ts';

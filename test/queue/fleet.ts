@@ -4,7 +4,7 @@ import type { Observation } from '../../src/model/observation.ts';
 import type { Order } from '../../src/model/order.ts';
 import { Connection } from '../../src/queue/connection.ts';
 import { Dispatch } from '../../src/queue/dispatch.ts';
-import { Intake, type Outcome, type Work } from '../../src/queue/intake.ts';
+import { Intake, type JobResult, type Work } from '../../src/queue/intake.ts';
 import { type Log, messageOf } from '../../src/telemetry/log.ts';
 import { LocalRedis } from '../sandbox/redis.ts';
 
@@ -71,7 +71,10 @@ export async function startLeader(url: string, epoch = 1) {
   return leader;
 }
 
-export async function startWorker(url: string, run = (work: Work): Outcome | Promise<Outcome> => answer(work.order)) {
+export async function startWorker(
+  url: string,
+  run = (work: Work): JobResult | Promise<JobResult> => answer(work.order),
+) {
   const { log, lines } = recordedLog();
   const runs: Work[] = [];
   const intake = new Intake({
@@ -88,7 +91,7 @@ export async function startWorker(url: string, run = (work: Work): Outcome | Pro
 }
 
 /** Holds a job until `released` or until its worker stops, then answers it. */
-export function hold(work: Work, released = new Promise<void>(() => {})): Promise<Outcome> {
+export function hold(work: Work, released = new Promise<void>(() => {})): Promise<JobResult> {
   return new Promise((resolve, reject) => {
     work.signal.addEventListener('abort', () => reject(work.signal.reason));
     void released.then(() => resolve(answer(work.order)));

@@ -285,16 +285,6 @@ describe('an urgent removal', () => {
 });
 
 describe('giving the slot back', () => {
-  it('on request makes progress with each list, and confirms only at the end', async () => {
-    const { order, run, set, web, additions, simulator } = await given();
-    order(set, inPool(web, additions));
-    const shouldYield = async () => true;
-    expect(await run({ shouldYield })).toMatchObject({ retryInMs: 0, observation: { deferred: true } });
-    expect([simulator.members(web).length, simulator.count({ operation: 'instance.list' })]).toEqual([1, 1]);
-    await run();
-    expect(simulator.members(web)).toHaveLength(3);
-  });
-
   it("for one instance's budget comes after the others are done", async () => {
     const { carryOut, set, web, first, additions, simulator, budget } = await given();
     budget.gate = ({ resource }) => {

@@ -1,6 +1,8 @@
 import { pino } from 'pino';
 import type { Action, Change, Order, PoolChanges } from '../../src/model/order.ts';
-import { type Job, type JobResult, runJob } from '../../src/worker/job.ts';
+import type { JobResult } from '../../src/queue/intake.ts';
+import { runJob } from '../../src/worker/job.ts';
+import type { Job } from '../../src/worker/run.ts';
 import { type Connection, connectToSimulator } from '../azure/connection.ts';
 import type { SimulatorOptions } from '../sandbox/azure/simulator.ts';
 
