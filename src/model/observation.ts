@@ -87,7 +87,7 @@ export type State =
   | ScaleSetState
   | VirtualMachineListState
   | VirtualMachineState
-  /** Azure answered 404. No other answer means that. */
+  /** Azure answered 404 for the resource or its group. No other answer means that. */
   | { readonly kind: 'missing' };
 
 /** A worker's answer to an order. */

@@ -1,4 +1,5 @@
 /** Step 5, record: bring each member's ledger entry up to date with what is desired and what was read. */
+import type { ClusterNode } from '../model/cluster.ts';
 import { parentOf } from '../model/ids.ts';
 import type { Entry } from '../model/ledger.ts';
 import type { Stamp } from '../model/stamp.ts';
@@ -55,6 +56,10 @@ function reachable(stored: Stamp, { stamp }: World): Stamp {
   return stored.epoch > stamp.epoch ? stamp : stored;
 }
 
+function identityOf(node: ClusterNode | undefined): Entry['node'] {
+  return node && { name: node.name, uid: node.uid };
+}
+
 function recordStayer(pool: PoolContext, member: Member, doubt: Stamp | undefined): Recorded {
   const { desire, presence, entry: was, bindings, byTags } = member;
   const { now } = pool.world;
@@ -65,14 +70,12 @@ function recordStayer(pool: PoolContext, member: Member, doubt: Stamp | undefine
   const matters = termsOf(pool).mode === 'Assist' ? toRestore : isPresent(member) || joining || doubt;
   if (!matters) return { ...member, entry: undefined };
 
+  // An instance that follows its set outlives its Node, and must not be taken for one that has just lost it.
+  const stillItsNode = !member.node && was?.node && (desire.kind === 'kept' || pool.nodes.withUID(was.node.uid));
   const pendingSince = was?.joinedAt === undefined ? was?.joiningSince : undefined;
   const entry: Entry = {
     bindings,
-    node: member.node
-      ? { name: member.node.name, uid: member.node.uid }
-      : desire.kind === 'kept'
-        ? was?.node
-        : undefined,
+    node: identityOf(member.node) ?? (stillItsNode ? was?.node : undefined),
     byTags,
     joiningSince: confirmed ? was?.joiningSince : joining ? (pendingSince ?? now) : undefined,
     joinedAt: confirmed ? (was?.joinedAt ?? now) : undefined,
@@ -87,7 +90,7 @@ function recordStayer(pool: PoolContext, member: Member, doubt: Stamp | undefine
 function recordLeaver(pool: PoolContext, member: Member, doubt: Stamp | undefined): Recorded {
   const { presence, entry: was, bindings } = member;
   const { now, stamp } = pool.world;
-  const node = member.node ? { name: member.node.name, uid: member.node.uid } : was?.node;
+  const node = identityOf(member.node) ?? was?.node;
   if (!isPresent(member)) {
     // Assist remembers whom to restore.
     const entry = doubt || termsOf(pool).mode === 'Assist' ? { bindings, node, doubt } : undefined;

@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { stringify } from 'yaml';
 import { API_VERSION, KIND } from '../../src/api/binding.ts';
 import type { PlanDocument } from '../../src/cli/plan/document.ts';
 import { byIP, byNIC, EXCLUDE, MAIN, names, NAMESPACE, ROOT, type Sandbox, sandboxTest } from '../sandbox/fixture.ts';
@@ -14,7 +15,12 @@ type Specs = Record<string, object>;
 
 function manifests(specs: Specs): string {
   return Object.entries(specs)
-    .map(([name, spec]) => JSON.stringify({ apiVersion: API_VERSION, kind: KIND, metadata: { name }, spec }))
+    .map(([name, spec]) =>
+      stringify(
+        { apiVersion: API_VERSION, kind: KIND, metadata: { name }, spec },
+        { version: '1.1', aliasDuplicateObjects: false },
+      ),
+    )
     .join('\n---\n');
 }
 

@@ -29,6 +29,15 @@ test('a set keeps its egress while its selected Nodes have no address', () => {
   expect([setID('blue'), booting].map((member) => model.azure.carries(WEB, member))).toEqual([true, true]);
 });
 
+test('a new Node that was selected once gets no grace for late labels', () => {
+  const model = bound('Outbound');
+  model.addNode('young', 'blue', { set: 'blue' });
+  model.run(1);
+  model.cluster.label('young', 'group', 'none');
+  model.run(10);
+  expect([model.members(), model.state()]).toEqual([[...BLUE, 'young'], 'Reconciling PartialScaleSet']);
+});
+
 test('a set that one list leaves out keeps its instances', () => {
   const model = bound('Outbound', BOTH);
   for (const name of BLUE) model.cluster.unregister(name);

@@ -117,7 +117,7 @@ function stillDropped(pool: PoolPlan, { reports }: Plan): MemberChange[] {
   const waiting = pool.claims.filter(({ dropped }) => dropped).map(({ name }) => name);
   const stalled = waiting.some((name) => reports.get(name)?.findings.some(stalls));
   return [...pool.outcomes.values()]
-    .filter((outcome) => outcome.desire.kind === 'pinned' && isPresent(outcome))
+    .filter((outcome) => outcome.desire.kind !== 'unwanted' && isPresent(outcome))
     .filter(({ bindings }) => bindings.length > 0 && bindings.every((name) => waiting.includes(name)))
     .map((outcome) => ({ ...describe(pool, outcome, stalled ? 'hold' : 'remove', LISTED_FIRST), ...DROPPED }));
 }
