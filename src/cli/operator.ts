@@ -83,7 +83,7 @@ function worker({ azureAuth: auth, azureCloud: cloud, armEndpoint: endpoint, arm
 /** Runs the loops until a signal comes or one of them fails, and then stops them all. */
 async function operate(settings: ProcessSettings, loops: readonly Loop[]): Promise<void> {
   // Left to itself, V8 lets a few megabytes of live data take hundreds, to save time that an operator can spare.
-  setFlagsFromString('--optimize-for-size');
+  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=50');
   const redisURL = redisURLOf(settings);
   const log = createLog(settings.logLevel);
   const stopping = new AbortController();

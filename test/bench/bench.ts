@@ -27,7 +27,8 @@ async function fleetRows(): Promise<Row[]> {
     row(
       'Exclude one node from an IP pool',
       '4 calls, median 100 ms',
-      ({ exclusion }) => `${exclusion.calls} calls, median ${exclusion.ms} ms from label to request`,
+      ({ exclusion }) =>
+        `${exclusion.calls} calls, median ${exclusion.ms} ms from label to write (${exclusion.readMs} ms to the read)`,
       ({ exclusion }) => exclusion.calls <= 4 && exclusion.ms <= 100,
     ),
     row(

@@ -70,18 +70,20 @@ async function buildEstate(sandbox: Sandbox, size: number) {
 
 async function exclude(sandbox: Sandbox, pool: string, machines: readonly Machine[]) {
   progress('excluding single nodes');
-  const runs: { ms: number; calls: number }[] = [];
+  const runs: { ms: number; readMs: number; calls: number }[] = [];
   for (const [index, machine] of machines.slice(0, EXCLUSIONS).entries()) {
     await sleep(1000);
-    const before = sandbox.azure.count();
+    sandbox.azure.resetCalls();
     const ms = await timeToRequest(sandbox, pool, () => sandbox.label(machine, { [EXCLUDE]: 'true' }));
     await sandbox.until('Azure confirms the removal', async () => {
       const counts = (await sandbox.binding('all')).status?.pools?.[0];
       return counts?.members === machines.length - index - 1 && counts.removing === 0;
     });
-    runs.push({ ms, calls: sandbox.azure.count() - before });
+    const [read, write] = sandbox.azure.calls;
+    runs.push({ ms, readMs: ms - (write!.at - read!.at), calls: sandbox.azure.count() });
   }
-  return { ms: median(runs.map((run) => run.ms)), calls: median(runs.map((run) => run.calls)) };
+  const medianOf = (field: keyof (typeof runs)[number]) => median(runs.map((run) => run[field]));
+  return { ms: medianOf('ms'), readMs: medianOf('readMs'), calls: medianOf('calls') };
 }
 
 function median(values: readonly number[]): number {
