@@ -65,7 +65,12 @@ function stay(pool: PoolContext, member: Member): Step {
 function leave(pool: PoolContext, member: Member, hold: Finding | undefined): Step {
   const { key, desire, entry, presence } = member;
   if (!entry?.leaving || presence === 'unknown') {
-    return entry?.doubt ? { progress: 'removing', open: applying('Verifying.', undefined) } : { progress: 'outside' };
+    if (!entry?.doubt) return { progress: 'outside' };
+    // Its addition may be about to land, and an urgent removal cannot wait for the end of a long job to find out.
+    const mayLand = member.kind === 'machine' && !pool.evidence.wasReadSince(member.target, entry.doubt);
+    const blind = mayLand && leavesBy(desire, 'urgent');
+    const change: Change | undefined = blind ? { action: 'remove', member: key, urgent: true } : undefined;
+    return { progress: 'removing', change, open: applying('Verifying.', undefined) };
   }
   const { since, drainedAt } = entry.leaving;
   if (hold) return { progress: 'held', open: { ...hold, since } };

@@ -2,7 +2,7 @@
 import type { ClusterNode } from '../model/cluster.ts';
 import { parentOf } from '../model/ids.ts';
 import type { Entry } from '../model/ledger.ts';
-import type { Stamp } from '../model/stamp.ts';
+import { BEGINNING, latest, type Stamp } from '../model/stamp.ts';
 import { LABELLED_FALSE } from './assist.ts';
 import { leavesBy } from './desire.ts';
 import { isPresent, type Member } from './members.ts';
@@ -92,6 +92,10 @@ function recordLeaver(pool: PoolContext, member: Member, doubt: Stamp | undefine
   const { now, stamp } = pool.world;
   const node = identityOf(member.node) ?? was?.node;
   if (!isPresent(member)) {
+    // A machine can be in the pool ahead of the last read: born in it, or added by a job that is still running.
+    if (member.kind === 'machine' && member.node) {
+      pool.evidence.ensureRead(member.witness, latest(doubt ?? BEGINNING, pool.world.nodeSeen(member.node)));
+    }
     // Assist remembers whom to restore.
     const entry = doubt || termsOf(pool).mode === 'Assist' ? { bindings, node, doubt } : undefined;
     return { ...member, entry, news: was?.leaving?.admitted ? 'removed' : undefined };

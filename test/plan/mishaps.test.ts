@@ -4,7 +4,7 @@ import type { State } from '../../src/model/observation.ts';
 import { API, setID, TYPO, vmID, WEB } from './model/azure.ts';
 import { EXCLUDE } from './model/cluster.ts';
 import type { Model } from './model/model.ts';
-import { BLUE, bound, GREEN, unbound } from './model/scenes.ts';
+import { BLUE, bound, GREEN, ordered, unbound } from './model/scenes.ts';
 
 const BOTH = { groups: ['blue', 'green'] };
 
@@ -36,6 +36,26 @@ test('a new Node that was selected once gets no grace for late labels', () => {
   model.cluster.label('young', 'group', 'none');
   model.run(10);
   expect([model.members(), model.state()]).toEqual([[...BLUE, 'young'], 'Reconciling PartialScaleSet']);
+});
+
+test('an instance that is born in the pool and registers as excluded leaves without waiting for a resync', () => {
+  const model = bound('NIC');
+  model.addNode('born', 'blue', { set: 'blue' });
+  model.cluster.label('born', EXCLUDE, 'true');
+  expect(model.members()).toContain('born');
+  model.run(1);
+  expect(model.members()).toEqual(BLUE);
+});
+
+test('a machine that is excluded while its addition may be landing is ordered out at once', () => {
+  const model = unbound('NIC');
+  model.cluster.apply('web', {});
+  while (!ordered(model).includes('add blue1')) model.step();
+  model.cluster.label('blue1', EXCLUDE, 'true');
+  model.step();
+  expect(ordered(model)).toContain('remove blue1');
+  model.run(1);
+  expect([model.members(), model.state(), ordered(model)]).toEqual([['blue2', 'blue3'], 'Ready Converged', []]);
 });
 
 test('a set that one list leaves out keeps its instances', () => {
