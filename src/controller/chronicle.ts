@@ -51,7 +51,9 @@ export class Chronicle {
     const repaired = [...(this.#drifted.get(pool.id) ?? [])].flatMap((key) => {
       const outcome = pool.outcomes.get(key);
       if (outcome?.open) outstanding.add(key);
-      return outcome && !outcome.open ? [outcome] : [];
+      // A member that vanished with its machine was not repaired.
+      const putRight = outcome?.progress === 'member' || outcome?.desire.kind === 'unwanted';
+      return outcome && putRight && !outcome.open ? [outcome] : [];
     });
     for (const { key, news } of pool.outcomes.values()) if (news === 'reverted') outstanding.add(key);
 

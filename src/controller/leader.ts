@@ -134,9 +134,7 @@ export class Leader {
   async #tryPass(): Promise<number> {
     try {
       const cluster = await this.#cluster();
-      const resumed = !this.#current && cluster !== undefined;
-      this.#current = cluster !== undefined;
-      if (resumed) await this.#renew();
+      if (!cluster) this.#current = false;
       return cluster && this.#term.remainingMs() > 0 ? await this.#pass(cluster) : 0;
     } catch (err) {
       this.#log.error({ err }, 'Cannot plan');
@@ -167,6 +165,10 @@ export class Leader {
     this.#labelReverts = plan.labels.reverts;
     if (world.resync === world.stamp) this.#memory.keepOnly(plan.consulted);
 
+    if (!this.#current) {
+      this.#current = true;
+      await this.#renew();
+    }
     await this.#order(() => this.#schedule.ahead({ reads: new Map(), writes: unrecordedWrites(plan) }, world));
     const unrecorded = await storeLedgers(this.#ledgers, plan);
     this.#memory.noteUnstored(plan, unrecorded.keys(), stored.ledgers);
