@@ -96,7 +96,9 @@ export function planPool(
     machines: new Machines(world, evidence, after),
   };
   const planned = planMembers(pool);
-  const needed = stored !== undefined || Object.keys(planned.ledger.entries).length > 0;
+  // An empty ledger still holds the removal window and recent drift, but must be gone before the last finalizer is.
+  const inUse = stored !== undefined && pool.claims.some((claim) => claim.role !== 'removing');
+  const needed = inUse || Object.keys(planned.ledger.entries).length > 0;
   return { ...read, ...planned, ledger: needed ? planned.ledger : undefined };
 }
 
