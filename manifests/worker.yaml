@@ -79,9 +79,9 @@ spec:
           resources:
             requests:
               cpu: 50m
-              memory: 160Mi
+              memory: 192Mi
             limits:
-              memory: 320Mi
+              memory: 384Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
