@@ -1,8 +1,8 @@
 /** `-f`: the cluster's bindings as they would be once the files were applied. */
-import { isDeepStrictEqual } from 'node:util';
 import { type Binding, FINALIZER } from '../../api/binding.ts';
 import { checkUpdate } from '../../api/rules.ts';
 import { formatPath } from '../../api/violation.ts';
+import { sameJSON } from '../../model/equal.ts';
 import type { LoadedBinding, Problem } from '../manifests/load.ts';
 
 /** A binding that is in the cluster and in no file is `live`, or under `--prune` `deleted`. */
@@ -31,7 +31,7 @@ export function applyFiles(live: readonly Binding[], files: readonly LoadedBindi
     const { name, spec, file, line } = loaded;
     const before = bindings.get(name);
     bindings.set(name, before ? { ...before, spec } : asCreated(loaded, newest));
-    sources.set(name, !before ? 'created' : isSame(before.spec, spec) ? 'unchanged' : 'updated');
+    sources.set(name, !before ? 'created' : sameJSON(before.spec, spec) ? 'unchanged' : 'updated');
     for (const { path, message } of before ? checkUpdate(before.spec, spec) : []) {
       problems.push({ file, line, field: formatPath(path), message });
     }
@@ -49,9 +49,4 @@ export function pruned(applied: Applied, now: number): Applied {
     return { ...binding, metadata: { ...binding.metadata, deletionTimestamp } };
   });
   return { ...applied, bindings, sources };
-}
-
-/** As JSON, since objects from YAML may differ from the API server's in their prototypes alone. */
-function isSame(served: unknown, loaded: unknown): boolean {
-  return isDeepStrictEqual(served, JSON.parse(JSON.stringify(loaded)));
 }
