@@ -1,5 +1,5 @@
-/** The resource's names and types. The imports are types only, so the operator never loads the schema library. */
-import type { Infer } from './schema/fields.ts';
+/** The resource's names and types. */
+import type { Infer } from './schema/builders.ts';
 import type * as spec from './schema/spec.ts';
 import type * as status from './schema/status.ts';
 
@@ -21,6 +21,7 @@ export type LabelSelector = Infer<typeof spec.labelSelector>;
 export type MatchExpression = NonNullable<LabelSelector['matchExpressions']>[number];
 export type PoolReference = Infer<typeof spec.poolReference>;
 export type ScaleSetSelector = Infer<typeof spec.scaleSetSelector>;
+export type ServiceRef = Infer<typeof spec.serviceRef>;
 export type BindingSpec = Infer<typeof spec.spec>;
 
 export type Condition = Infer<typeof status.condition>;

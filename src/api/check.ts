@@ -1,10 +1,10 @@
-/** Validates a manifest offline, as the API server would. This loads ajv and the schema, so import it lazily. */
+/** Validates a manifest offline, as the API server would. This compiles the schema, so import it lazily. */
 import { APPROVAL_ANNOTATION, type Binding, type BindingSpec } from './binding.ts';
 import { RULES } from './rules.ts';
 import { METADATA_RULES } from './rules/names.ts';
 import { placesAt, violationsOf } from './rules/rule.ts';
-import type { SchemaNode } from './schema/fields.ts';
 import { manifestSchema } from './schema/manifest.ts';
+import type { SchemaNode } from './schema/resource.ts';
 import { applySchema, MAX_SCHEMA_ERRORS } from './schema-errors.ts';
 import { isObject, type Path, type Violation } from './violation.ts';
 

@@ -1,7 +1,6 @@
 /** Whether an installed CRD has every field of this release. The API server silently drops a field that it lacks. */
 import { VERSION } from './binding.ts';
-import FIELDS from './crd-fields.json' with { type: 'json' };
-import type { SchemaNode } from './schema/fields.ts';
+import { resource, type SchemaNode } from './schema/resource.ts';
 
 interface Definition {
   readonly spec: {
@@ -10,7 +9,7 @@ interface Definition {
 }
 
 /** The path of every field, such as `spec.backendPools[].id`. */
-export function fieldsOf({ properties = {}, items }: SchemaNode, at = ''): string[] {
+function fieldsOf({ properties = {}, items }: SchemaNode, at = ''): string[] {
   if (items) return fieldsOf(items, `${at}[]`);
   return Object.entries(properties).flatMap(([name, field]) => {
     const path = at === '' ? name : `${at}.${name}`;
@@ -21,5 +20,5 @@ export function fieldsOf({ properties = {}, items }: SchemaNode, at = ''): strin
 export function fieldsMissingFrom({ spec }: Definition): string[] {
   const schema = spec.versions.find(({ name }) => name === VERSION)?.schema?.openAPIV3Schema;
   const installed = new Set(fieldsOf({ ...schema }));
-  return FIELDS.filter((field) => !installed.has(field));
+  return fieldsOf(resource).filter((field) => !installed.has(field));
 }

@@ -1,4 +1,4 @@
-/** The validation rules that a schema cannot express. Nothing here loads the schema library. */
+/** The validation rules that a schema cannot express. */
 import type { BindingSpec } from './binding.ts';
 import { ADDRESS_RULES } from './rules/addresses.ts';
 import { LABEL_RULES } from './rules/labels.ts';

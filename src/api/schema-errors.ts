@@ -1,9 +1,8 @@
 /** Checks a manifest against the schema, and words ajv's errors as a cause and a fix. */
 import { Ajv, type ErrorObject } from 'ajv';
 import { cut } from '../text/cut.ts';
-import type { SchemaNode } from './schema/fields.ts';
 import { manifestSchema } from './schema/manifest.ts';
-import { mapSchema } from './schema/resource.ts';
+import { mapSchema, type SchemaNode } from './schema/resource.ts';
 import { closest, overlapping } from './spelling.ts';
 import { isObject, type Path, valueAt, type Violation } from './violation.ts';
 

@@ -7,6 +7,7 @@ import {
   FINALIZER,
   type LabelSelector,
   RECONCILE_ANNOTATION,
+  type ServiceRef,
 } from './binding.ts';
 
 export const EXCLUSION_LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';
@@ -20,11 +21,6 @@ export function isDeleted(binding: Binding): boolean {
 
 export function hasFinalizer(binding: Binding): boolean {
   return binding.metadata.finalizers?.includes(FINALIZER) ?? false;
-}
-
-export interface ServiceRef {
-  readonly namespace: string;
-  readonly name: string;
 }
 
 export function serviceKey({ namespace, name }: ServiceRef): string {

@@ -3,8 +3,15 @@ import { setFlagsFromString } from 'node:v8';
 import type { LoopHealth } from '../telemetry/http.ts';
 import { createLog, type Log } from '../telemetry/log.ts';
 import { VERSION } from '../telemetry/version.ts';
-import type { AzureSettings, ClusterSettings, ProcessSettings } from './settings.ts';
-import { azureOptionsOf, namespaceOf, planSettingsOf, redisURLOf } from './settings.ts';
+import {
+  azureOptionsOf,
+  type AzureSettings,
+  type ClusterSettings,
+  namespaceOf,
+  planSettingsOf,
+  type ProcessSettings,
+  redisURLOf,
+} from './settings.ts';
 
 /** Inside the 30 s that Kubernetes allows by default. */
 const STOP_DEADLINE_MS = 20_000;

@@ -3,8 +3,16 @@ import { serviceKey } from '../api/terms.ts';
 import type { ServiceState } from '../types/cluster.ts';
 import { Interner } from './interner.ts';
 import type { Namespaced } from './objects.ts';
-import type { PodPart, ServicePart, SlicePart } from './service-parts.ts';
-import { assemble, SERVICE_NAME_LABEL, trimPod, trimService, trimSlice } from './service-parts.ts';
+import {
+  assemble,
+  type PodPart,
+  SERVICE_NAME_LABEL,
+  type ServicePart,
+  type SlicePart,
+  trimPod,
+  trimService,
+  trimSlice,
+} from './service-parts.ts';
 import { collectionOf } from './services.ts';
 import { type KubeAccess, Watch } from './watch.ts';
 

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Binding } from '../api/binding.ts';
-import type { ServiceRef } from '../api/terms.ts';
+import type { Binding, ServiceRef } from '../api/binding.ts';
 import type { ServiceState } from '../types/cluster.ts';
 import { ServiceScope } from './service-scope.ts';
 import { servicesNamedBy } from './services.ts';

@@ -1,5 +1,5 @@
-import type { Binding } from '../api/binding.ts';
-import { serviceKey, type ServiceRef } from '../api/terms.ts';
+import type { Binding, ServiceRef } from '../api/binding.ts';
+import { serviceKey } from '../api/terms.ts';
 import type { ServiceState } from '../types/cluster.ts';
 import { messageOf } from '../telemetry/log.ts';
 import { ignoring, type KubeClient } from './client.ts';

@@ -1,7 +1,6 @@
 import { type Observation, observationSchema } from '../types/observation.ts';
 import { type Order, orderSchema } from '../types/order.ts';
-import { stamp as stampSchema } from '../types/schema.ts';
-import type { Stamp } from '../types/stamp.ts';
+import { type Stamp, stamp as stampSchema } from '../types/stamp.ts';
 import { faultFinder } from '../types/validator.ts';
 
 /** What may follow a resource group in a target. */

@@ -1,8 +1,8 @@
+import { array, choice, flag, type Infer, object, optional, string } from '../api/schema/builders.ts';
 import { action } from './order.ts';
-import { array, enumOf, flag, type Infer, object, optional, string } from './schema.ts';
 
-export type FailureKind = (typeof FAILURE_KINDS)[number];
-const FAILURE_KINDS = [
+export type FailureKind = Infer<typeof kind>;
+const kind = choice(
   /** 401, 403, or a sign-in that was refused. */
   'forbidden',
   /** Azure understood the request and refused it, or its operation failed. */
@@ -15,11 +15,11 @@ const FAILURE_KINDS = [
   'unavailable',
   /** The write succeeded, and the read that followed does not show it. */
   'unverified',
-] as const;
+);
 
 export type Failure = Infer<typeof failure>;
 export const failure = object({
-  kind: enumOf(...FAILURE_KINDS),
+  kind,
   /** The id of the resource that was read or written. */
   resource: string,
   /** Azure's most specific error code, or a short word of ours when it gave none. */

@@ -1,4 +1,5 @@
 /** Azure ids. Azure ignores letter case and mixes it freely, so every id used as a key is in lower case. */
+import { choice, type Infer } from '../api/schema/builders.ts';
 import { memoized } from './memoized.ts';
 
 export function canonical(id: string): string {
@@ -156,7 +157,8 @@ export function isInstanceOf(id: string, scaleSet: string): boolean {
   return machine?.kind === 'instance' && machine.scaleSet === scaleSet;
 }
 
-export type IPFamily = 'IPv4' | 'IPv6';
+export type IPFamily = Infer<typeof ipFamily>;
+export const ipFamily = choice('IPv4', 'IPv6');
 
 export function familyOf(ip: string): IPFamily {
   return ip.includes(':') ? 'IPv6' : 'IPv4';

@@ -1,18 +1,19 @@
-// Times are milliseconds since 1970. This shape is stored: any change but a new optional field needs a new version.
 import {
   array,
   boolean,
-  enumOf,
+  choice,
   flag,
   type Infer,
-  ipFamily,
+  mapOf,
   number,
   object,
   optional,
-  mapOf,
-  stamp,
   string,
-} from './schema.ts';
+} from '../api/schema/builders.ts';
+import { ipFamily } from './ids.ts';
+import { stamp } from './stamp.ts';
+
+// Times are milliseconds since 1970. This shape is stored: any change but a new optional field needs a new version.
 
 /** What Azure's probes have said of a leaving member. It is stored so that a new leader goes on from there. */
 export type ProbeRecord = Infer<typeof probe>;
@@ -22,7 +23,7 @@ const probe = object({
   /** For a member with no Node: since when every answer has shown it not passing. */
   failingSince: optional(number),
   /** For a member with no Node: set once it has failed the probe, or Azure has given no result, for long enough. */
-  finding: optional(enumOf('dead', 'unknowable')),
+  finding: optional(choice('dead', 'unknowable')),
   /** In the last answer, the member passed on a rule on which no staying member passed. */
   passesAlone: flag,
 });
@@ -51,7 +52,7 @@ const entry = object({
   /** The Node that was selected, which may be gone by now. */
   node: optional(object({ name: string, uid: string })),
   /** How that Node looked when last seen. Absent if it looked healthy. */
-  lastSeen: optional(enumOf('terminating', 'unwell')),
+  lastSeen: optional(choice('terminating', 'unwell')),
   /** For a machine or model: whether it was in the pool before we ever ordered its addition. */
   adopted: optional(boolean),
   /** The cluster that had the member, until a binding here wants it. Empty if the restored ledger named no cluster. */
@@ -107,7 +108,7 @@ export const ledgerSchema = object({
   pool: string,
   /** The id of the cluster that wrote it. Ledgers of 0.1.0 have none. */
   cluster: optional(string),
-  membership: enumOf('IP', 'NIC'),
+  membership: choice('IP', 'NIC'),
   family: ipFamily,
   /**
    * The network that an IP pool last showed. A pool that names its network only in its addresses shows none when empty.

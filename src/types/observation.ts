@@ -1,20 +1,20 @@
 // Ids are in lower case and addresses canonical, unless a field says otherwise.
-import { failure, writeFailure } from './failure.ts';
 import {
   array,
   boolean,
-  enumOf,
+  choice,
   flag,
   type Infer,
-  ipFamily,
+  mapOf,
   number,
   object,
   optional,
-  mapOf,
-  stamp,
   string,
   typed,
-} from './schema.ts';
+} from '../api/schema/builders.ts';
+import { failure, writeFailure } from './failure.ts';
+import { ipFamily } from './ids.ts';
+import { stamp } from './stamp.ts';
 
 /** `down` means that its admin state is Down. */
 export type Address = Infer<typeof address>;
@@ -48,7 +48,7 @@ const pool = object({
   /** As Azure spells it. */
   id: string,
   /** An empty pool may not reveal its kind. */
-  membership: optional(enumOf('IP', 'NIC')),
+  membership: optional(choice('IP', 'NIC')),
   /** The network that the pool, or one of its addresses, names. */
   virtualNetwork: optional(string),
   addresses: array(address),
@@ -86,9 +86,9 @@ export function sizeOf({ addresses, interfaces, configurations }: PoolState): nu
 
 export type LoadBalancerState = Infer<typeof loadBalancer>;
 const loadBalancer = object({
-  kind: enumOf('loadBalancer'),
+  kind: choice('loadBalancer'),
   /** Absent when it has no frontend. */
-  type: optional(enumOf('public', 'internal')),
+  type: optional(choice('public', 'internal')),
   frontends: optional(array(frontend)),
   pools: array(pool),
 });
@@ -96,8 +96,8 @@ const loadBalancer = object({
 export type ScaleSetModel = Infer<typeof scaleSetModel>;
 const scaleSetModel = object({
   id: string,
-  orchestration: enumOf('Uniform', 'Flexible'),
-  upgradePolicy: enumOf('Manual', 'Automatic', 'Rolling'),
+  orchestration: choice('Uniform', 'Flexible'),
+  upgradePolicy: choice('Manual', 'Automatic', 'Rolling'),
   /** Azure updates the instances by replacing them, so any change of the model replaces every instance. */
   maxSurge: flag,
   capacity: number,
@@ -131,7 +131,7 @@ const attachment = object({
 
 export type ScaleSetState = Infer<typeof scaleSet>;
 const scaleSet = object({
-  kind: enumOf('scaleSet'),
+  kind: choice('scaleSet'),
   /** Uniform instances, except those being deleted. Absent when the job read only the few that it removed. */
   instances: optional(array(string)),
   /** The model, and each instance that was read. */
@@ -168,18 +168,18 @@ export type State = Infer<(typeof states)[number]>;
 const states = [
   loadBalancer,
   scaleSet,
-  object({ kind: enumOf('scaleSetList'), scaleSets: array(scaleSetModel) }),
+  object({ kind: choice('scaleSetList'), scaleSets: array(scaleSetModel) }),
   // VMs that are being deleted are left out.
-  object({ kind: enumOf('virtualMachineList'), virtualMachines: array(virtualMachine) }),
+  object({ kind: choice('virtualMachineList'), virtualMachines: array(virtualMachine) }),
   // `lone` is what the list of VMs would say of a VM that is in no scale set.
-  object({ kind: enumOf('virtualMachine'), attachments: optional(array(attachment)), lone: optional(virtualMachine) }),
+  object({ kind: choice('virtualMachine'), attachments: optional(array(attachment)), lone: optional(virtualMachine) }),
   // `spacingMs` is how long the budget takes to allow one more query.
-  object({ kind: enumOf('healthQuery'), results: array(probeResult), spacingMs: number }),
+  object({ kind: choice('healthQuery'), results: array(probeResult), spacingMs: number }),
   // A dynamic address has no `ip` until something uses it.
-  object({ kind: enumOf('publicIP'), ip: optional(string) }),
-  object({ kind: enumOf('permissions'), grants: array(grant) }),
+  object({ kind: choice('publicIP'), ip: optional(string) }),
+  object({ kind: choice('permissions'), grants: array(grant) }),
   // Azure answered 404 for the resource or its group. No other answer means that.
-  object({ kind: enumOf('missing') }),
+  object({ kind: choice('missing') }),
 ];
 
 /** A worker's answer to an order. */

@@ -1,11 +1,13 @@
-import { array, enumOf, flag, type Infer, ipFamily, object, optional, stamp, string } from './schema.ts';
+import { array, choice, flag, type Infer, object, optional, string } from '../api/schema/builders.ts';
+import { ipFamily } from './ids.ts';
+import { stamp } from './stamp.ts';
 
 /** How long an order outlives its leader's last renewal. */
 export const ORDER_LIFETIME_MS = 10_000;
 
 /** `drain` sets an address's admin state to Down, and `undrain` to None. */
 export type Action = Infer<typeof action>;
-export const action = enumOf('add', 'remove', 'drain', 'undrain');
+export const action = choice('add', 'remove', 'drain', 'undrain');
 
 export type Change = Infer<typeof change>;
 const change = object({

@@ -1,10 +1,10 @@
 /** What the leader knows and `poolbinder check` cannot find out by itself. */
+import { array, choice, flag, type Infer, mapOf, number, object, optional, string } from '../api/schema/builders.ts';
 import { frontend, inboundRule } from './observation.ts';
-import { array, enumOf, flag, type Infer, number, object, optional, mapOf, string } from './schema.ts';
 
 /** How a worker's latest attempt to get a token ended. `message` is one line, without secrets. */
 export type SignInState = Infer<typeof signIn>;
-const signIn = object({ state: enumOf('pending', 'signedIn', 'refused', 'unreachable'), message: optional(string) });
+const signIn = object({ state: choice('pending', 'signedIn', 'refused', 'unreachable'), message: optional(string) });
 
 export type WorkerInfo = Infer<typeof workerInfo>;
 export const workerInfo = object({ version: string, name: string, signIn });

@@ -1,15 +1,18 @@
+import { type Infer, number, object } from '../api/schema/builders.ts';
+
 /** A point in the controller's history. Stamps order events across processes, where clocks cannot. */
-export interface Stamp {
+export type Stamp = Infer<typeof stamp>;
+export const stamp = object({
   /** Grows with every term of leadership. */
-  readonly epoch: number;
+  epoch: number,
   /** Grows with every planning pass of a term. */
-  readonly sequence: number;
-}
+  sequence: number,
+});
 
 export const BEGINNING: Stamp = { epoch: 0, sequence: 0 };
 
-export function isAtLeast(stamp: Stamp, other: Stamp): boolean {
-  return stamp.epoch === other.epoch ? stamp.sequence >= other.sequence : stamp.epoch > other.epoch;
+export function isAtLeast(a: Stamp, b: Stamp): boolean {
+  return a.epoch === b.epoch ? a.sequence >= b.sequence : a.epoch > b.epoch;
 }
 
 export function latest(a: Stamp, b: Stamp): Stamp {

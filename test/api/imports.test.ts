@@ -22,6 +22,6 @@ test.each(['controller/loop.ts', 'worker/loop.ts'])('%s does without typebox, wh
   expect(await librariesOf(module)).not.toContain('typebox');
 });
 
-test('reading manifests loads them all', async () => {
-  expect(await librariesOf('cli/manifests/load.ts')).toEqual(['ajv', 'typebox', 'yaml']);
+test('reading manifests loads ajv and yaml', async () => {
+  expect(await librariesOf('cli/manifests/load.ts')).toEqual(['ajv', 'yaml']);
 });

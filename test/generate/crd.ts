@@ -1,8 +1,7 @@
 import { CRD_NAME, GROUP, KIND, PLURAL, VERSION } from '../../src/api/binding.ts';
 import { RULES, UPDATE_RULES } from '../../src/api/rules.ts';
 import type { ValidationRule } from '../../src/api/rules/rule.ts';
-import type { SchemaNode } from '../../src/api/schema/fields.ts';
-import { mapSchema, resource } from '../../src/api/schema/resource.ts';
+import { mapSchema, resource, type SchemaNode } from '../../src/api/schema/resource.ts';
 
 function validation({ cel, message, field, offenders }: Omit<ValidationRule, 'check'>): object {
   return {

@@ -2,8 +2,6 @@ import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
 import { stringify } from 'yaml';
 import { CRD_NAME, KIND, VERSION } from '../../src/api/binding.ts';
-import { fieldsOf } from '../../src/api/crd-fields.ts';
-import { resource } from '../../src/api/schema/resource.ts';
 import { manifestSchema } from '../../src/api/schema/manifest.ts';
 import { chartFiles } from './chart.ts';
 import { customResourceDefinition } from './crd.ts';
@@ -33,8 +31,6 @@ export async function generatedFiles(): Promise<Record<string, string>> {
       resources: [`${CRD_NAME}.yaml`],
     }),
     [EDITOR_SCHEMA_FILE]: `${JSON.stringify(manifestSchema, null, 2)}\n`,
-    // As data, so that the controller need not load the schema library.
-    'src/api/crd-fields.json': `${JSON.stringify(fieldsOf(resource), null, 2)}\n`,
     'docs/api.md': await format(reference(EDITOR_SCHEMA_FILE), { ...style, parser: 'markdown' }),
   };
 }

@@ -1,6 +1,5 @@
 import { API_VERSION, FINALIZER, KIND } from '../../src/api/binding.ts';
-import type { SchemaNode } from '../../src/api/schema/fields.ts';
-import { resource } from '../../src/api/schema/resource.ts';
+import { resource, type SchemaNode } from '../../src/api/schema/resource.ts';
 
 const code = (text: unknown) => `\`${String(text)}\``;
 

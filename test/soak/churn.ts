@@ -4,8 +4,17 @@ import { ordinaryEvents, type Move } from './events.ts';
 import type { Intent } from './intent.ts';
 import type { Person } from './person.ts';
 import { Random } from './random.ts';
-import { isClean, NO_SUCH_GROUP, OUT_OF_SERVICE, SCALING_DOWN, selects, sparesIn } from './rules.ts';
-import type { BindingState, NodeState, Pool } from './rules.ts';
+import {
+  type BindingState,
+  isClean,
+  NO_SUCH_GROUP,
+  type NodeState,
+  OUT_OF_SERVICE,
+  type Pool,
+  SCALING_DOWN,
+  selects,
+  sparesIn,
+} from './rules.ts';
 import { Tally } from './verdicts.ts';
 
 const SET_SIZE = { least: 3, most: 5 };

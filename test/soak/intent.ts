@@ -3,8 +3,16 @@ import { newApprovalFor } from '../../src/api/approval.ts';
 import { APPROVAL_ANNOTATION, BINDINGS_PATH, type Binding } from '../../src/api/binding.ts';
 import { RequestError } from '../sandbox/cluster.ts';
 import { byIP, byNIC, EXCLUDE, type Sandbox } from '../sandbox/sandbox.ts';
-import { isOutbound, standingOf, stays } from './rules.ts';
-import type { BindingState, Labels, NodeState, Pool, View } from './rules.ts';
+import {
+  type BindingState,
+  isOutbound,
+  type Labels,
+  type NodeState,
+  type Pool,
+  standingOf,
+  stays,
+  type View,
+} from './rules.ts';
 
 export const FIXED_BINDING = 'fixed';
 

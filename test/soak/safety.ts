@@ -7,13 +7,15 @@ import {
   guardOf,
   isStopped,
   OUT_OF_SERVICE,
+  type Pool,
   sparesIn,
+  type Standing,
   standingOf,
   stayers,
   stays,
+  type View,
   wantsModel,
 } from './rules.ts';
-import type { Pool, Standing, View } from './rules.ts';
 import type { Verdicts } from './verdicts.ts';
 
 const UNGUARDED: readonly Standing[] = ['ordered', 'released', 'nodeless'];

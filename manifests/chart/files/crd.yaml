@@ -86,6 +86,9 @@ spec:
                       type: array
                       items:
                         type: object
+                        required:
+                          - key
+                          - operator
                         properties:
                           key:
                             type: string
@@ -113,9 +116,6 @@ spec:
                             maxItems: 64
                             x-kubernetes-list-type: atomic
                             description: At least one for `In` and `NotIn`, none for `Exists` and `DoesNotExist`.
-                        required:
-                          - key
-                          - operator
                         x-kubernetes-validations:
                           - rule: "!(self.operator in ['In', 'NotIn']) || has(self.values) && size(self.values) > 0"
                             message: "In and NotIn need values: list at least one, or use Exists or DoesNotExist"
@@ -136,12 +136,15 @@ spec:
                       message: "nodeSelector is empty: add matchLabels or matchExpressions, or replace it with allNodes: true"
                 allNodes:
                   type: boolean
-                  default: false
                   description: Selects every node, in place of `nodeSelector`.
+                  default: false
                 backendPools:
                   type: array
                   items:
                     type: object
+                    required:
+                      - id
+                      - membership
                     properties:
                       id:
                         type: string
@@ -208,9 +211,6 @@ spec:
                         x-kubernetes-validations:
                           - rule: self.all(a, self.exists_one(b, b.lowerAscii() == a.lowerAscii()))
                             message: "addresses lists one address twice: remove the repeat"
-                    required:
-                      - id
-                      - membership
                     x-kubernetes-validations:
                       - rule: self.membership == 'IP' || !has(self.virtualNetworkID)
                         message: "virtualNetworkID is for IP pools only: remove it, or set membership: IP"
@@ -245,13 +245,13 @@ spec:
                   enum:
                     - Inbound
                     - Outbound
-                  default: Inbound
                   description: |-
                     Whether the pools take connections or give egress. Immutable.
 
                     With `Inbound`, a node joins once it is Ready, and leaves when it is excluded.
 
                     With `Outbound`, a node joins at once, and stays while it is NotReady, cordoned or excluded. If its Node is deleted, the machine stays for as long as Azure has it, since it needs egress to register again. Every pool needs `membership: NIC` and an outbound rule.
+                  default: Inbound
                   x-kubernetes-validations:
                     - rule: self == oldSelf
                       message: "traffic is immutable: create a binding with another name, and delete this one"
@@ -260,7 +260,6 @@ spec:
                   enum:
                     - Manage
                     - Assist
-                  default: Manage
                   description: |-
                     `Assist` is for the cloud provider's own pools. Immutable.
 
@@ -271,6 +270,7 @@ spec:
                     Assist does not restore a node that it never saw excluded, a control plane node, a node labelled `kubernetes.azure.com/managed=false`, or a node with an autoscaler's taint. `membership` must match the cluster's backend pool type: `NIC` for `nodeIPConfiguration`, and `IP` for `nodeIP`.
 
                     A pool counts as the cloud provider's if its load balancer is named in `--cloud-provider-load-balancers` and is in a resource group that holds Nodes. While that flag has both default names, so does a pool of any other load balancer there that has a rule which the provider made for a Service.
+                  default: Manage
                   x-kubernetes-validations:
                     - rule: self == oldSelf
                       message: "mode is immutable: create a binding with another name, and delete this one"
@@ -278,6 +278,9 @@ spec:
                   type: array
                   items:
                     type: object
+                    required:
+                      - resourceGroupID
+                      - matchTags
                     properties:
                       resourceGroupID:
                         type: string
@@ -299,9 +302,6 @@ spec:
                         x-kubernetes-validations:
                           - rule: size(self) > 0
                             message: "an empty matchTags would take every scale set of the group: add a tag, such as aks-managed-poolName"
-                    required:
-                      - resourceGroupID
-                      - matchTags
                   maxItems: 8
                   x-kubernetes-list-type: atomic
                   description: |-
@@ -324,6 +324,9 @@ spec:
                   type: array
                   items:
                     type: object
+                    required:
+                      - namespace
+                      - name
                     properties:
                       namespace:
                         type: string
@@ -339,9 +342,6 @@ spec:
                         x-kubernetes-validations:
                           - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                             message: "is not a Service's name: use lower-case letters, digits and '-', with a letter or digit at each end"
-                    required:
-                      - namespace
-                      - name
                   maxItems: 16
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -360,18 +360,21 @@ spec:
                   properties:
                     serviceRef:
                       type: object
+                      required:
+                        - namespace
+                        - name
                       properties:
                         namespace:
                           type: string
                           maxLength: 63
-                          description: The namespace of the Service.
+                          description: The Service's namespace.
                           x-kubernetes-validations:
                             - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                               message: "is not a namespace's name: use lower-case letters, digits and '-', with a letter or digit at each end"
                         name:
                           type: string
                           maxLength: 63
-                          description: The name of the Service.
+                          description: The Service's name.
                           x-kubernetes-validations:
                             - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                               message: "is not a Service's name: use lower-case letters, digits and '-', with a letter or digit at each end"
@@ -383,9 +386,6 @@ spec:
                         While the Service is missing, or has no serving endpoint anywhere, no node joins or leaves for this cause. While the Service cannot be read, a drain that has begun is neither finished nor reverted.
 
                         A pod with the readiness gate `poolbinder.dev/<binding>` makes its node count as serving as soon as its containers are ready. The gate opens when Azure confirms the node in every pool of the binding. A suspended binding still opens the gates of pods on its members, and a deleted binding opens the gates of the pods that exist as it goes.
-                      required:
-                        - namespace
-                        - name
                     minReadySeconds:
                       type: integer
                       minimum: 0
@@ -405,13 +405,13 @@ spec:
                       type: integer
                       minimum: 0
                       maximum: 100000
-                      default: 1
                       description: |-
                         Holds removals that would leave a pool with fewer members.
 
                         A member counts if it is poolbinder's, Azure confirms it, it is not Down and, for Inbound traffic, its Node is Ready. 0 allows an empty pool and lifts every other hold too, except that `standby` still needs an answer from Azure's probes.
 
                         If the exclusion label is on every member that counts, all of them are held, with their scale sets' models. When an autoscaler signals the last member, it stays until its machine has gone, and the binding reports `Applying` for up to ten minutes.
+                      default: 1
                     maxShrinkPercent:
                       type: integer
                       minimum: 0
@@ -438,19 +438,19 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 86400
-                      default: 300
                       description: The length of that window.
+                      default: 300
                     drainSeconds:
                       type: integer
                       minimum: 0
                       maximum: 86400
-                      default: 0
                       description: |-
                         How long a leaving address stays Down before it is removed.
 
                         With `adminState: Down`, the address gets no new flows, and its TCP connections go on. Azure honours that only for load balancing rules that have a probe. The time runs from when Azure shows the address Down. Only for `IP` pools.
 
                         If the node is wanted again meanwhile, the state returns to `None`. An address that someone else set Down is never set back, and opens no readiness gate. An address also stays Down if the leader dies before it has recorded an urgent drain, and the node is wanted again by the time that the next leader reads the pool. `status.nodes` shows such a node as `AdminDown`.
+                      default: 0
                     exclusionLabel:
                       type: string
                       enum:
@@ -484,8 +484,8 @@ spec:
                         A node leaves for as long as it has a taint with one of these keys.
 
                         The taint's value and effect do not matter. The node leaves under the guards. Only for `traffic: Inbound` with `mode: Manage`.
-                  default: {}
                   description: How members leave, and when their removal is held.
+                  default: {}
                 health:
                   type: object
                   properties:
@@ -630,7 +630,6 @@ spec:
                   enum:
                     - Remove
                     - Retain
-                  default: Remove
                   description: |-
                     Whether members and labels go when the binding is deleted, or a pool is dropped.
 
@@ -639,20 +638,21 @@ spec:
                     With `Retain`, members and labels stay. Addresses keep their `pb-` names, so a binding that names the pool later adopts them. An address that is draining is first set back from Down, for two minutes at most (`DrainLeft`).
 
                     A dry run or an Assist binding always acts as `Retain`.
+                  default: Remove
                 dryRun:
                   type: boolean
-                  default: false
                   description: |-
                     Reports what the binding would do, and changes nothing.
 
                     A dry run has no effect on other bindings, except that none of them removes the members that it had before it became a dry run.
+                  default: false
                 suspend:
                   type: boolean
-                  default: false
                   description: |-
                     Stops every change, even urgent exits and deletion.
 
                     No other binding removes the members of a suspended binding. A write that Azure has already accepted still completes, and an address that is draining stays Down.
+                  default: false
               description: Which nodes belong in which pools, and which labels they carry.
               x-kubernetes-validations:
                 - rule: has(self.nodeSelector) || self.allNodes || has(self.backendPools) && size(self.backendPools) > 0 && self.backendPools.all(p, has(p.addresses))
@@ -739,15 +739,21 @@ spec:
                 observedGeneration:
                   type: integer
                   format: int64
-                  default: -1
                   description: |-
                     The generation that this status describes.
 
                     It is -1 until the controller has looked, so that Flux and Helm wait.
+                  default: -1
                 conditions:
                   type: array
                   items:
                     type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
                     properties:
                       type:
                         type: string
@@ -776,12 +782,6 @@ spec:
                         type: integer
                         format: int64
                         description: The generation that this condition describes.
-                    required:
-                      - type
-                      - status
-                      - reason
-                      - message
-                      - lastTransitionTime
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
@@ -803,6 +803,14 @@ spec:
                   type: array
                   items:
                     type: object
+                    required:
+                      - id
+                      - wanted
+                      - members
+                      - foreign
+                      - adding
+                      - removing
+                      - held
                     properties:
                       id:
                         type: string
@@ -839,6 +847,9 @@ spec:
                         type: array
                         items:
                           type: object
+                          required:
+                            - id
+                            - members
                           properties:
                             id:
                               type: string
@@ -848,9 +859,6 @@ spec:
                               type: integer
                               minimum: 0
                               description: Its addresses in the pool.
-                          required:
-                            - id
-                            - members
                         maxItems: 8
                         x-kubernetes-list-type: map
                         x-kubernetes-list-map-keys:
@@ -868,14 +876,6 @@ spec:
                         type: integer
                         minimum: 0
                         description: Members whose removal a guard holds back.
-                    required:
-                      - id
-                      - wanted
-                      - members
-                      - foreign
-                      - adding
-                      - removing
-                      - held
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - id
@@ -884,6 +884,10 @@ spec:
                   type: array
                   items:
                     type: object
+                    required:
+                      - name
+                      - reason
+                      - message
                     properties:
                       name:
                         type: string
@@ -897,10 +901,6 @@ spec:
                         type: string
                         maxLength: 1024
                         description: The same in full.
-                    required:
-                      - name
-                      - reason
-                      - message
                   maxItems: 50
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -917,6 +917,10 @@ spec:
                   type: array
                   items:
                     type: object
+                    required:
+                      - namespace
+                      - name
+                      - addresses
                     properties:
                       namespace:
                         type: string
@@ -933,10 +937,6 @@ spec:
                           maxLength: 45
                         x-kubernetes-list-type: atomic
                         description: The addresses that this binding gives the Service.
-                    required:
-                      - namespace
-                      - name
-                      - addresses
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - namespace
@@ -949,6 +949,14 @@ spec:
                   type: array
                   items:
                     type: object
+                    required:
+                      - time
+                      - pool
+                      - change
+                      - cause
+                      - message
+                      - count
+                      - members
                     properties:
                       time:
                         type: string
@@ -995,6 +1003,8 @@ spec:
                         type: array
                         items:
                           type: object
+                          required:
+                            - name
                           properties:
                             name:
                               type: string
@@ -1004,19 +1014,9 @@ spec:
                               type: string
                               maxLength: 64
                               description: Its Node's address, where that is known.
-                          required:
-                            - name
                         maxItems: 5
                         x-kubernetes-list-type: atomic
                         description: The first of the members that changed.
-                    required:
-                      - time
-                      - pool
-                      - change
-                      - cause
-                      - message
-                      - count
-                      - members
                   maxItems: 20
                   x-kubernetes-list-type: atomic
                   description: |-
@@ -1050,8 +1050,8 @@ spec:
                     The last request of `poolbinder reconcile` that was handled.
 
                     It is the value of the annotation `poolbinder.dev/reconcile-requested-at`, once Azure has been read for that request.
+              description: What the controller last saw. Only the controller writes it.
               default:
                 observedGeneration: -1
-              description: What the controller last saw. Only the controller writes it.
           required:
             - spec

@@ -1,8 +1,21 @@
 import type { BindingSpec, PoolReference } from '../binding.ts';
 import { labelKey } from './names.ts';
 import { poolRule, rule, specRule, type UpdateRule, type ValidationRule } from './rule.ts';
-import { and, everyPool, FILLED, is, isEmpty, isFilled, isNot, isOff, isTrue, lacks, matches, or } from './tests.ts';
-import type { Test } from './tests.ts';
+import {
+  and,
+  everyPool,
+  FILLED,
+  is,
+  isEmpty,
+  isFilled,
+  isNot,
+  isOff,
+  isTrue,
+  lacks,
+  matches,
+  or,
+  type Test,
+} from './tests.ts';
 
 type Pools = readonly PoolReference[];
 

@@ -1,9 +1,6 @@
 import { API_VERSION, KIND } from '../binding.ts';
-import type { SchemaNode } from './fields.ts';
-import { mapSchema, NAME, resource } from './resource.ts';
-
-const text = { type: 'string' };
-const textMap = { type: 'object', additionalProperties: text };
+import { array, mapOf, string } from './builders.ts';
+import { mapSchema, NAME, resource, type SchemaNode } from './resource.ts';
 
 /** Kubernetes' own ObjectMeta, which a CRD may not spell out. A manifest saved from a cluster has most of it. */
 const metadata: SchemaNode = {
@@ -11,19 +8,19 @@ const metadata: SchemaNode = {
   required: ['name'],
   properties: {
     name: { ...NAME, description: 'At most 63 characters. Bindings are cluster-scoped.' },
-    labels: textMap,
-    annotations: textMap,
-    finalizers: { type: 'array', items: text },
-    ownerReferences: { type: 'array', items: { type: 'object' } },
-    managedFields: { type: 'array', items: { type: 'object' } },
-    namespace: text,
-    generateName: text,
-    uid: text,
-    selfLink: text,
-    resourceVersion: text,
+    labels: mapOf(string),
+    annotations: mapOf(string),
+    finalizers: array(string),
+    ownerReferences: array({ type: 'object' }),
+    managedFields: array({ type: 'object' }),
+    namespace: string,
+    generateName: string,
+    uid: string,
+    selfLink: string,
+    resourceVersion: string,
     generation: { type: 'integer' },
-    creationTimestamp: text,
-    deletionTimestamp: text,
+    creationTimestamp: string,
+    deletionTimestamp: string,
     deletionGracePeriodSeconds: { type: 'integer' },
   },
 };
@@ -31,7 +28,7 @@ const metadata: SchemaNode = {
 /** Drops Kubernetes' extensions, and refuses unknown fields as kubectl does. */
 function standard(node: SchemaNode): SchemaNode {
   return {
-    ...(node['x-kubernetes-int-or-string'] === true && { type: ['integer', 'string'] }),
+    ...('x-kubernetes-int-or-string' in node && { type: ['integer', 'string'] }),
     ...Object.fromEntries(Object.entries(node).filter(([keyword]) => !keyword.startsWith('x-'))),
     ...(node.properties && { additionalProperties: false }),
   };

@@ -1,7 +1,24 @@
 import { API_VERSION, KIND } from '../binding.ts';
-import type { SchemaNode } from './fields.ts';
+import { defaulted, required } from './builders.ts';
 import { spec } from './spec.ts';
 import { status } from './status.ts';
+
+/** A schema as plain data. */
+export interface SchemaNode {
+  readonly type?: string | readonly string[];
+  readonly description?: string;
+  readonly default?: unknown;
+  readonly enum?: readonly string[];
+  readonly properties?: Readonly<Record<string, SchemaNode>>;
+  readonly required?: readonly string[];
+  readonly items?: SchemaNode;
+  readonly additionalProperties?: SchemaNode | boolean;
+  readonly minimum?: number;
+  readonly maximum?: number;
+  readonly maxLength?: number;
+  readonly $schema?: string;
+  readonly title?: string;
+}
 
 /** The name is part of an annotation key and of a readiness gate, which limits its length. */
 export const NAME: SchemaNode = { type: 'string', maxLength: 63 };
@@ -21,27 +38,20 @@ export function mapSchema(node: SchemaNode, edit: (node: SchemaNode, at: string)
   return edit({ ...node, ...children }, at);
 }
 
-/** The TypeScript type requires a field with a default, since the API server fills it in. A manifest may omit it. */
-function optionalWhenDefaulted({ required = [], ...node }: SchemaNode): SchemaNode {
-  const needed = required.filter((name) => node.properties?.[name]?.default === undefined);
-  return needed.length > 0 ? { ...node, required: needed } : node;
-}
-
-const asData = (schema: object): SchemaNode => ({ ...schema });
-
 /** The whole resource, as a manifest gives it. */
-export const resource: SchemaNode = mapSchema(
-  {
-    type: 'object',
-    description: `A ${KIND} keeps the nodes that it selects in Azure Load Balancer backend pools, and owns labels on them.`,
-    required: ['spec'],
-    properties: {
-      apiVersion: { type: 'string', description: `Always ${API_VERSION}.` },
-      kind: { type: 'string', description: `Always ${KIND}.` },
-      metadata: { type: 'object', properties: { name: NAME } },
-      spec: asData(spec),
-      status: asData(status),
-    },
+export const resource: SchemaNode = {
+  type: 'object',
+  description: `A ${KIND} keeps the nodes that it selects in Azure Load Balancer backend pools, and owns labels on them.`,
+  properties: {
+    apiVersion: { type: 'string', description: `Always ${API_VERSION}.` },
+    kind: { type: 'string', description: `Always ${KIND}.` },
+    metadata: { type: 'object', properties: { name: NAME } },
+    spec: required<object>(spec, 'Which nodes belong in which pools, and which labels they carry.'),
+    status: defaulted<object>(
+      status,
+      { observedGeneration: -1 },
+      'What the controller last saw. Only the controller writes it.',
+    ),
   },
-  optionalWhenDefaulted,
-);
+  required: ['spec'],
+};

@@ -1,7 +1,6 @@
 /** All that `check` reads. Its user may have few rights, so a read that is refused is a result too. */
 import type { V1CustomResourceDefinition, V1Pod, V1Service } from '@kubernetes/client-node';
-import { type Binding, BINDINGS_PATH, CRD_NAME, PLURAL } from '../../api/binding.ts';
-import type { ServiceRef } from '../../api/terms.ts';
+import { type Binding, BINDINGS_PATH, CRD_NAME, PLURAL, type ServiceRef } from '../../api/binding.ts';
 import { trimBinding } from '../../kube/bindings.ts';
 import { hasStatus, type KubeClient } from '../../kube/client.ts';
 import { CRD } from '../../kube/installation.ts';

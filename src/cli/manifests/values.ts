@@ -1,6 +1,16 @@
 /** From a syntax tree to the plain data that kubectl would send. The YAML library expands aliases and merges. */
-import { isAlias, isMap, isNode, isScalar, isSeq } from 'yaml';
-import type { Alias, Document, ParsedNode, Scalar, YAMLMap } from 'yaml';
+import {
+  type Alias,
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  type ParsedNode,
+  type Scalar,
+  type YAMLMap,
+} from 'yaml';
 import { isObject, type Path, type Violation } from '../../api/violation.ts';
 import { cut } from '../../text/cut.ts';
 import { MAX_ALIASED_MIB, MAX_ANCHORS_AND_ALIASES, MAX_DEPTH, MIB, tooDeep, Unreadable } from './limits.ts';

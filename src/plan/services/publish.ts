@@ -1,6 +1,6 @@
 /** Gives an address to each Service that a binding lists, and withdraws it from a Service that is no longer listed. */
-import type { Binding, ServiceStatus } from '../../api/binding.ts';
-import { isDeleted, listedServicesOf, serviceKey, type ServiceRef } from '../../api/terms.ts';
+import type { Binding, ServiceRef, ServiceStatus } from '../../api/binding.ts';
+import { isDeleted, listedServicesOf, serviceKey } from '../../api/terms.ts';
 import type { Cluster, FoundService } from '../../types/cluster.ts';
 import { ORDER_LIFETIME_MS } from '../../types/order.ts';
 import { takesEffect } from '../bindings/facts.ts';
