@@ -2,10 +2,9 @@ import type { Binding, BindingStatus } from '../api/binding.ts';
 import { hasFinalizer } from '../api/terms.ts';
 import type { PlanInput } from '../plan/input.ts';
 import type { Conclusion } from '../plan/pass/group-plan.ts';
-import { conclusionsIn, PlanReader } from '../plan/pass/result.ts';
-import type { Plan } from '../plan/plan.ts';
+import { conclusionsIn, type Plan, PlanReader } from '../plan/pass/result.ts';
 import type { Problem } from '../plan/problem.ts';
-import type { BindingReport } from '../plan/status/report.ts';
+import { type BindingReport, unplannedReport } from '../plan/status/report.ts';
 import { planStatus, type ReasonSince } from '../plan/status/status.ts';
 import { sameJSON } from '../types/equal.ts';
 import { canonical, shortName } from '../types/ids.ts';
@@ -90,18 +89,12 @@ export class BindingWrites {
 
   /** With no plan, each status reports `why`. For `NotVerified`, the old status is kept until its last read expires. */
   withoutPlan(bindings: readonly Binding[], why: Problem, since: number, moment: Moment): BindingWrite[] {
-    const problems = [{ ...why, message: `Nothing is changed. ${why.message}` }];
+    const problem = { ...why, message: `Nothing is changed. ${why.message}` };
     return bindings.flatMap((binding) => {
       const last = this.#lastPlan?.reports.get(binding.metadata.name);
       const readAt =
         last && generationOf(last.binding) === generationOf(binding) ? Math.min(last.readAt, since) : since;
-      const unknown = { pools: [], nodes: [], warnings: [], needsWorker: false, unread: true, found: false };
-      const { labelSelection } = binding.status ?? {};
-      return this.#status(
-        { ...unknown, binding, problems, labelSelection, readAt, seenAt: since },
-        this.#reasonSince,
-        moment,
-      );
+      return this.#status(unplannedReport(binding, problem, since, readAt), this.#reasonSince, moment);
     });
   }
 

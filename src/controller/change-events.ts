@@ -1,7 +1,8 @@
 /** An event on the Node and on the binding for each addition, drain, removal, and restored or deleted label, once it is done. */
 import type { Binding } from '../api/binding.ts';
 import type { Events } from '../kube/events.ts';
-import { counted, someNames, type Note } from '../plan/problem.ts';
+import { namesOf } from '../plan/bindings/claims.ts';
+import { counted, someNames } from '../plan/problem.ts';
 import type { LabelChange, LabelPatch } from '../types/labels.ts';
 import type { Pass } from './reconciler.ts';
 
@@ -38,26 +39,24 @@ export class ChangeEvents {
     this.#events = events;
   }
 
-  note({ plan, changes }: Pass): void {
-    for (const { node, change, pool, bindings, message } of changes) {
+  note({ changes }: Pass): void {
+    for (const { node, change, pool, owners, message } of changes) {
       const { reason, preposition } = WORDS[change];
-      const text = `${change} ${preposition} ${pool} for ${someNames(bindings)}. ${message}`;
-      if (node) this.#onNode(node, { reason, message: text }, change === 'Added');
+      const text = `${change} ${preposition} ${pool} for ${someNames(namesOf(owners))}. ${message}`;
+      if (node) this.#events.emitOnNode(node, { reason, message: text }, change === 'Added');
     }
-    const byBinding = changes.flatMap((one) => one.bindings.map((binding) => ({ ...one, binding })));
-    const kinds = Map.groupBy(byBinding, (one) => `${one.binding} ${one.pool} ${one.change} ${one.message}`);
+    const byBinding = changes.flatMap((one) => one.owners.map(({ binding }) => ({ ...one, binding })));
+    const kinds = Map.groupBy(
+      byBinding,
+      (one) => `${one.binding.metadata.uid} ${one.pool} ${one.change} ${one.message}`,
+    );
     for (const alike of kinds.values()) {
-      const [first] = alike;
-      const binding = first && plan.reports.get(first.binding)?.binding;
-      if (!binding) continue;
-      const { change, pool, message } = first;
-      const { reason, preposition } = WORDS[change];
-      this.#onBinding(
-        binding,
-        { reason, noun: 'member' },
-        alike.map(({ name }) => name),
-        (who) => `${change} ${who} ${preposition} ${pool}. ${message}`,
-      );
+      const names = alike.map(({ name }) => name);
+      for (const { binding, change, pool, message } of alike.slice(0, 1)) {
+        const { reason, preposition } = WORDS[change];
+        const describe = (who: string): string => `${change} ${who} ${preposition} ${pool}. ${message}`;
+        this.#onBinding(binding, { reason, noun: 'member' }, names, describe);
+      }
     }
   }
 
@@ -69,7 +68,8 @@ export class ChangeEvents {
       // A deleted label's value is kept nowhere else.
       const were = alike.flatMap(({ action, key, from }) => (action === 'delete' ? `${key}=${from}` : []));
       const before = were.length > 0 ? ` The node had ${someNames(were)}.` : '';
-      this.#onNode(node, { reason, message: `${what} for ${binding.metadata.name}. ${why}${before}` }, step === ABSENT);
+      const message = `${what} for ${binding.metadata.name}. ${why}${before}`;
+      this.#events.emitOnNode(node, { reason, message }, step === ABSENT);
       this.#onBinding(binding, { reason, noun: 'node' }, [node.name], (who) => `${what} on ${who}. ${why}`);
     }
   }
@@ -77,11 +77,6 @@ export class ChangeEvents {
   close(): void {
     for (const { timer } of this.#gathering.values()) clearTimeout(timer);
     this.#gathering.clear();
-  }
-
-  /** A `routine` event is the first to be dropped when there are too many. */
-  #onNode(node: { readonly name: string; readonly uid: string }, note: Note, routine: boolean): void {
-    this.#events.emitOnNode(node, { type: 'Normal', ...note }, routine);
   }
 
   /** Writes one event now, and gathers those that follow with the same reason and wording. */

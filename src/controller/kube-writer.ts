@@ -7,12 +7,12 @@ import type { Events } from '../kube/events.ts';
 import { openGate } from '../kube/gates.ts';
 import { applyLabels } from '../kube/labels.ts';
 import { writeAddresses } from '../kube/services.ts';
+import type { KubeAccess } from '../kube/watch.ts';
 import type { Gate } from '../plan/labels/gates.ts';
-import type { Plan } from '../plan/plan.ts';
+import type { Plan } from '../plan/pass/result.ts';
 import type { Problem } from '../plan/problem.ts';
 import type { AddressWrite } from '../plan/services/publish.ts';
 import type { BindingReport } from '../plan/status/report.ts';
-import type { Log } from '../telemetry/log.ts';
 import type { LabelPatch } from '../types/labels.ts';
 import { labelBacklog } from './label-backlog.ts';
 import type { BindingWrite } from './reconciler.ts';
@@ -23,10 +23,8 @@ import { WorkQueue } from './work-queue.ts';
 
 const WRITES_AT_ONCE = 8;
 
-export interface KubeWriterOptions {
-  readonly client: KubeClient;
+interface KubeWriterOptions extends KubeAccess {
   readonly events: Events;
-  readonly log: Log;
   /** Told of each binding as it was written. */
   readonly remember: (binding: Binding) => void;
   /** Told of each write of labels, with those of its changes that have landed. */

@@ -1,7 +1,6 @@
 import type { Binding } from '../api/binding.ts';
-import type { KubeClient } from '../kube/client.ts';
 import { ClusterWatch } from '../kube/cluster-watch.ts';
-import type { Term } from '../kube/election.ts';
+import type { Participant, Term } from '../kube/election.ts';
 import type { Events } from '../kube/events.ts';
 import { LedgerStore } from '../kube/ledger-store.ts';
 import { pause } from '../kube/pause.ts';
@@ -10,13 +9,13 @@ import type { PlanSettings } from '../plan/input.ts';
 import type { Problem } from '../plan/problem.ts';
 import { OrderPublisher } from '../queue/publisher.ts';
 import { monotonicNow } from '../telemetry/clock.ts';
-import { planSeconds } from '../telemetry/controller-metrics.ts';
 import { type Log, messageOf } from '../telemetry/log.ts';
 import type { Cluster } from '../types/cluster.ts';
 import { ORDER_LIFETIME_MS } from '../types/order.ts';
 import { ChangeEvents } from './change-events.ts';
 import type { ControllerHealth } from './health.ts';
 import { KubeWriter } from './kube-writer.ts';
+import { planSeconds } from './metrics.ts';
 import { Reconciler } from './reconciler.ts';
 import { Recorder } from './recorder.ts';
 import { Reporter } from './reporter.ts';
@@ -27,16 +26,11 @@ const RETRY_MS = 1_000;
 const MAX_FAILED_PASSES = 3;
 const QUEUE_DOWN = 'Redis cannot be reached. Check Redis and --redis-url.';
 
-export interface LeaderOptions {
-  readonly client: KubeClient;
-  readonly namespace: string;
-  /** This process's `holderIdentity` in the Lease. */
-  readonly identity: string;
+export interface LeaderOptions extends Participant {
   readonly redisURL: string;
   readonly settings: PlanSettings;
   readonly events: Events;
   readonly health: ControllerHealth;
-  readonly log: Log;
 }
 
 /** One term of leadership. It connects the reconciler to Kubernetes and Redis, and runs a pass at every change. */
@@ -53,24 +47,21 @@ export class Leader {
   readonly #reporter: Reporter;
   readonly #changes: ChangeEvents;
   readonly #reconciler: Reconciler;
-  /** Why the ledgers are not in memory yet. */
-  #unloaded: string | undefined = 'Still loading the ledgers';
   /** False while the cluster cannot be seen or planned, so that the last plan's orders expire. */
   #current = true;
   #failedPasses = 0;
 
-  constructor({ client, namespace, identity, redisURL, settings, events, health, log }: LeaderOptions, term: Term) {
+  constructor(options: LeaderOptions, term: Term) {
+    const { redisURL, settings, events, health, log } = options;
     const wake = (at?: number): void => this.#timer.set(at);
     this.#term = term;
     this.#log = log;
     this.#health = health;
-    this.#watch = new ClusterWatch({ client, namespace, log, onChange: wake });
-    this.#ledgers = new LedgerStore({ client, namespace, log, onChange: wake });
+    this.#watch = new ClusterWatch({ ...options, onChange: wake });
+    this.#ledgers = new LedgerStore({ ...options, onChange: wake });
     this.#changes = new ChangeEvents(events);
     this.#writer = new KubeWriter({
-      client,
-      events,
-      log,
+      ...options,
       wake,
       remember: (binding) => this.#watch.remember(binding),
       onLabelled: (binding, patch) => this.#changes.noteLabels(binding, patch),
@@ -85,12 +76,9 @@ export class Leader {
     });
     const isLeading = (): boolean => !term.signal.aborted && term.remainingMs() > 0;
     this.#reporter = new Reporter({
-      client,
-      namespace,
-      identity,
-      log,
+      ...options,
       isLeading,
-      problem: () => this.#watch.problem ?? this.#unloaded ?? health.fault ?? health.failure,
+      problem: () => this.#whyUnseen() ?? health.fault ?? health.failure,
       redisProblem: () => this.#queueProblem() ?? this.#publisher.eviction,
       workers: () => this.#publisher.roster.workers,
     });
@@ -117,7 +105,7 @@ export class Leader {
 
   /** Why the leader cannot work, if the cause is one that a restart would not cure. */
   get problem(): string | undefined {
-    return this.#watch.problem ?? this.#unloaded ?? this.#queueProblem();
+    return this.#whyUnseen() ?? this.#queueProblem();
   }
 
   /** Ends with the term, or resigns if it cannot plan, since another process may do better. */
@@ -126,7 +114,7 @@ export class Leader {
     const ended = new AbortController();
     signal.addEventListener('abort', () => this.#timer.set());
     this.#watch.start();
-    void this.#loadLedgers(ended.signal);
+    this.#ledgers.start();
     await this.#renew();
     void this.#reporter.run(ended.signal);
     const renewing = setInterval(() => void this.#renew(), RENEW_MS);
@@ -148,23 +136,12 @@ export class Leader {
     }
   }
 
-  #queueProblem(): string | undefined {
-    return this.#publisher.available ? undefined : (this.#publisher.problem ?? QUEUE_DOWN);
+  #whyUnseen(): string | undefined {
+    return this.#watch.problem ?? this.#ledgers.problem;
   }
 
-  async #loadLedgers(ended: AbortSignal): Promise<void> {
-    while (this.#unloaded !== undefined && !ended.aborted) {
-      try {
-        await this.#ledgers.load();
-        this.#unloaded = undefined;
-        this.#timer.set();
-      } catch (err) {
-        const problem = `Cannot load the ledgers: ${messageOf(err)}`;
-        if (problem !== this.#unloaded && !ended.aborted) this.#log.warn({ err }, 'Cannot load the ledgers');
-        this.#unloaded = problem;
-        await pause(RETRY_MS, ended);
-      }
-    }
+  #queueProblem(): string | undefined {
+    return this.#publisher.available ? undefined : (this.#publisher.problem ?? QUEUE_DOWN);
   }
 
   async #renew(): Promise<void> {
@@ -189,7 +166,7 @@ export class Leader {
   async #tryPass(): Promise<number> {
     if (this.#term.signal.aborted || this.#term.remainingMs() === 0) return 0;
     try {
-      const cluster = this.#unloaded === undefined ? this.#watch.snapshot() : undefined;
+      const cluster = this.#ledgers.problem === undefined ? this.#watch.snapshot() : undefined;
       if (!cluster) return this.#reportUnplanned();
       const pruning = oldCRD(cluster);
       if (pruning) return this.#report(cluster.bindings, pruning);
@@ -207,7 +184,7 @@ export class Leader {
   }
 
   #reportUnplanned(): number {
-    const why = this.#watch.problem ?? this.#unloaded ?? '';
+    const why = this.#whyUnseen() ?? '';
     // While a new term is still listing, skip the bindings that have no status yet: they have none to go stale.
     const bindings = this.#watch.bindings.filter(({ status }) => !why.startsWith('Still') || status?.conditions);
     return this.#report(bindings, { reason: 'NotVerified', message: why });

@@ -1,8 +1,7 @@
 import { KubeError } from '../kube/client.ts';
 import type { LedgerStore } from '../kube/ledger-store.ts';
 import type { PlanInput } from '../plan/input.ts';
-import { PlanReader } from '../plan/pass/result.ts';
-import type { Plan } from '../plan/plan.ts';
+import { type Plan, PlanReader } from '../plan/pass/result.ts';
 import { type Log, messageOf } from '../telemetry/log.ts';
 import { ProblemLog } from '../telemetry/problem-log.ts';
 import { sameItems } from '../types/diff.ts';

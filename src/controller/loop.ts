@@ -5,10 +5,10 @@ import { Election } from '../kube/election.ts';
 import { Events } from '../kube/events.ts';
 import type { KubeconfigChoice } from '../kube/kubeconfig.ts';
 import { LEASE_NAME, preflight } from '../kube/preflight.ts';
-import { leading } from '../telemetry/controller-metrics.ts';
 import type { LoopHealth } from '../telemetry/http.ts';
 import { ControllerHealth } from './health.ts';
 import { Leader, type LeaderOptions } from './leader.ts';
+import { leading } from './metrics.ts';
 
 export interface ControllerOptions extends Omit<LeaderOptions, 'client' | 'identity' | 'events' | 'health'> {
   readonly cluster: KubeconfigChoice;

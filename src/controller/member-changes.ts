@@ -1,10 +1,10 @@
 /** What happened to members in one pass. Events, the log, the metric and status are all made from this. */
 import type { RecentChange } from '../api/binding.ts';
+import type { Claim } from '../plan/bindings/claims.ts';
 import { takesEffect } from '../plan/bindings/facts.ts';
 import type { PlanInput } from '../plan/input.ts';
-import { PlanReader } from '../plan/pass/result.ts';
+import { type Plan, PlanReader } from '../plan/pass/result.ts';
 import { DEPARTING, inPhase } from '../plan/phase.ts';
-import type { Plan } from '../plan/plan.ts';
 import { describeMember, type Outcome } from '../plan/pool/outcomes.ts';
 import type { PoolPlan } from '../plan/pool/pool.ts';
 import type { Note } from '../plan/problem.ts';
@@ -15,7 +15,7 @@ import { shortName } from '../types/ids.ts';
 import type { Ledger } from '../types/ledger.ts';
 
 export interface MemberChange extends Pick<RecentChange, 'pool' | 'change' | 'cause' | 'message' | 'fieldManager'> {
-  readonly bindings: readonly string[];
+  readonly owners: readonly Claim[];
   readonly kind: Outcome['kind'];
   /** The name of its Node, even a deleted one. Without a Node, its address or the name of its machine. */
   readonly name: string;
@@ -79,7 +79,7 @@ function changeOf(
     cause: why.reason,
     message: why.message,
     fieldManager: node && writerOfSignal(why, node, earlier, specs),
-    bindings: owners.map(({ name }) => name),
+    owners,
     kind,
     // An instance that stays with its scale set has no Node in the ledger once that Node is deleted.
     name: recorded?.name ?? (kind === 'machine' ? earlier?.name : undefined) ?? describeMember(outcome),

@@ -1,8 +1,9 @@
 /** Keeps `status.recentChanges`, and logs each change. */
 import type { Binding, ChangedMember, RecentChange } from '../api/binding.ts';
 import { MAX_CHANGED_MEMBERS, MAX_RECENT_CHANGES } from '../api/limits.ts';
+import { namesOf } from '../plan/bindings/claims.ts';
 import type { Log } from '../telemetry/log.ts';
-import { indexBy } from '../types/diff.ts';
+import { diff } from '../types/diff.ts';
 import type { MemberChange } from './member-changes.ts';
 
 /** A change is merged into an entry of its kind whose last change is no older than this. */
@@ -13,7 +14,7 @@ const MAX_ADDITIONS = 5;
 export class RecentChanges {
   readonly #log: Log;
   /** By the binding's UID, oldest first. Each list starts from status, and is ahead of it while a write is due. */
-  #lists = new Map<string, readonly RecentChange[] | undefined>();
+  readonly #lists = new Map<string, readonly RecentChange[]>();
   #bindings: readonly Binding[] = [];
 
   constructor(log: Log) {
@@ -25,17 +26,17 @@ export class RecentChanges {
   }
 
   note(bindings: readonly Binding[], changes: readonly MemberChange[], wallNow: number): void {
-    if (bindings === this.#bindings && changes.length === 0) return;
+    const { gone, added } = diff(this.#bindings, bindings);
     this.#bindings = bindings;
-    for (const { kind: _kind, name, node: _node, ...facts } of changes)
-      this.#log.info({ ...facts, member: name }, 'Member changed');
-    const byBinding = indexBy(changes, (one) => (one.kind === 'model' ? [] : one.bindings));
+    const living = new Set(added.map(({ metadata }) => metadata.uid));
+    for (const { metadata } of gone) if (!living.has(metadata.uid)) this.#lists.delete(metadata.uid);
     const time = new Date(wallNow).toISOString().replace(/\.\d+/, '');
-    const next = (binding: Binding): readonly RecentChange[] | undefined => {
-      const [list, own] = [this.of(binding), byBinding.get(binding.metadata.name)];
-      return own ? own.reduce((so, one) => withChange(so, one, time), list ?? []) : list;
-    };
-    this.#lists = new Map(bindings.map((binding) => [binding.metadata.uid, next(binding)]));
+    for (const one of changes) {
+      const { kind, name, node: _node, owners, ...facts } = one;
+      this.#log.info({ ...facts, bindings: namesOf(owners), member: name }, 'Member changed');
+      for (const { binding } of kind === 'model' ? [] : owners)
+        this.#lists.set(binding.metadata.uid, withChange(this.of(binding) ?? [], one, time));
+    }
   }
 }
 

@@ -1,23 +1,13 @@
 /** Turns a sequence of plans into metrics and events. */
-import { conditionOf } from '../api/terms.ts';
 import type { Events } from '../kube/events.ts';
 import { PlanReader } from '../plan/pass/result.ts';
-import { isPreviewed, type Plan } from '../plan/plan.ts';
+import { isPreviewed } from '../plan/plan.ts';
 import { describeMember } from '../plan/pool/outcomes.ts';
 import type { PoolPlan } from '../plan/pool/pool.ts';
 import { counted, someNames, type Note } from '../plan/problem.ts';
 import type { BindingReport } from '../plan/status/report.ts';
-import { sum } from '../plan/status/status.ts';
-import {
-  type BindingFigures,
-  convergeSeconds,
-  countMemberChange,
-  driftRepaired,
-  exposeBinding,
-  exposedBindings,
-  withdrawBinding,
-} from '../telemetry/controller-metrics.ts';
 import { shortName } from '../types/ids.ts';
+import { convergeSeconds, countMemberChange, driftRepaired, exposeBinding, withdrawBinding } from './metrics.ts';
 import { generationOf } from './observation-cache.ts';
 import type { Pass } from './reconciler.ts';
 
@@ -38,21 +28,21 @@ export class Recorder {
   note({ plan, changes, input: { now } }: Pass): void {
     const { pools, conclusions } = this.#plans.next(plan);
     for (const [id, pool] of pools) {
-      if (pool) this.#drifted.set(id, this.#noteDrift(pool, plan));
+      if (pool) this.#drifted.set(id, this.#noteDrift(pool));
       else this.#drifted.delete(id);
     }
     for (const [name, conclusion] of conclusions) {
       if (conclusion) this.#noteReport(name, conclusion.report, now);
       else this.#forget(name);
     }
-    for (const { kind, bindings, change, cause } of changes) {
-      for (const binding of kind === 'model' ? [] : bindings) countMemberChange({ binding, change, cause });
+    for (const { kind, owners, change, cause } of changes) {
+      for (const { name } of kind === 'model' ? [] : owners) countMemberChange({ binding: name, change, cause });
     }
   }
 
   /** Only the leader exports the bindings' metrics. */
   close(): void {
-    for (const name of exposedBindings()) this.#forget(name);
+    for (const name of this.#warned.keys()) this.#forget(name);
   }
 
   #forget(name: string): void {
@@ -64,7 +54,7 @@ export class Recorder {
   #noteReport(name: string, report: BindingReport, now: number): void {
     const { binding, problems } = report;
     this.#warn(report);
-    exposeBinding(figuresOf(report));
+    exposeBinding(name, report);
     const since = this.#openSince.get(name);
     const working = problems.some(({ reason }) => reason !== 'NotVerified') && !isPreviewed(binding);
     if (working && since === undefined) this.#openSince.set(name, now);
@@ -83,7 +73,7 @@ export class Recorder {
     this.#warned.set(binding.metadata.name, warnings.map(keyOf));
   }
 
-  #noteDrift(pool: PoolPlan, plan: Plan): ReadonlySet<string> {
+  #noteDrift(pool: PoolPlan): ReadonlySet<string> {
     const outstanding = new Set<string>();
     const repaired = [...(this.#drifted.get(pool.id) ?? [])].flatMap((key) => {
       const outcome = pool.outcomes.get(key);
@@ -94,37 +84,13 @@ export class Recorder {
     });
     for (const { key, transition } of pool.outcomes.values()) if (transition === 'reverted') outstanding.add(key);
 
-    for (const { name } of repaired.length > 0 ? pool.claims : []) {
+    for (const { name, binding } of repaired.length > 0 ? pool.claims : []) {
       const names = repaired.filter((outcome) => outcome.bindings.includes(name)).map(describeMember);
-      const binding = plan.reports.get(name)?.binding;
-      if (!binding || names.length === 0) continue;
+      if (names.length === 0) continue;
       driftRepaired.inc({ binding: name }, names.length);
       const message = `Repaired ${counted(names.length, 'member')} of ${shortName(pool.id)} that changed in Azure: ${someNames(names)}.`;
       this.#events.emit(binding, { type: 'Normal', reason: 'DriftRepaired', message });
     }
     return outstanding;
   }
-}
-
-function figuresOf({ binding, pools, readAt, unread, health }: BindingReport): BindingFigures {
-  const { metadata, spec, status } = binding;
-  const ready = conditionOf(status, 'Ready');
-  const state = conditionOf(status, 'Reconciling', 'Stalled') ?? ready;
-  const probes = [...(health?.pools.values() ?? [])].flatMap((pool) => [...pool.probes.values()]);
-  // A count that has not been read is unknown, not 0. NaN leaves its series out.
-  const count = (field: 'wanted' | 'members' | 'held' | 'foreign' | 'serving'): number =>
-    unread || pools.some((pool) => pool[field] === undefined) ? NaN : sum(pools, field);
-  return {
-    name: metadata.name,
-    readAt,
-    wanted: count('wanted'),
-    confirmed: count('members'),
-    held: count('held'),
-    foreign: count('foreign'),
-    serving: count('serving'),
-    failingProbes: spec.health?.probes && !unread ? probes.filter(({ result }) => result === 'failing').length : NaN,
-    state: state?.type,
-    reason: ready?.reason,
-    conditions: status?.conditions?.filter((condition) => condition !== ready && condition !== state) ?? [],
-  };
 }

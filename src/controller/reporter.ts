@@ -1,28 +1,31 @@
-import type { KubeClient } from '../kube/client.ts';
+import type { Binding } from '../api/binding.ts';
+import type { Participant } from '../kube/election.ts';
 import { pause } from '../kube/pause.ts';
 import { packPools, writeReport } from '../kube/report-store.ts';
 import type { PlanInput } from '../plan/input.ts';
-import { PlanReader } from '../plan/pass/result.ts';
+import { PlanReader, type Replanned } from '../plan/pass/result.ts';
 import type { PoolPlan } from '../plan/pool/pool.ts';
 import { compareNames, firstNames } from '../plan/problem.ts';
 import { monotonicNow } from '../telemetry/clock.ts';
-import { type Log, messageOf } from '../telemetry/log.ts';
+import { messageOf } from '../telemetry/log.ts';
 import { ProblemLog } from '../telemetry/problem-log.ts';
 import { VERSION } from '../telemetry/version.ts';
 import { sameJSON } from '../types/equal.ts';
-import { canonical } from '../types/ids.ts';
-import { type OperatorReport, type PoolReport, REPORT_INTERVAL_MS, type WorkerInfo } from '../types/report.ts';
+import { canonical, parentOf, sameID } from '../types/ids.ts';
+import {
+  type OperatorReport,
+  type PoolReport,
+  type PoolsReport,
+  REPORT_INTERVAL_MS,
+  type WorkerInfo,
+} from '../types/report.ts';
 import type { Pass } from './reconciler.ts';
 
 const LOOK_MS = 1000;
 const RETRY_MS = 5000;
 const MAX_WORKERS = 50;
 
-interface ReporterOptions {
-  readonly client: KubeClient;
-  readonly namespace: string;
-  readonly identity: string;
-  readonly log: Log;
+interface ReporterOptions extends Participant {
   readonly isLeading: () => boolean;
   readonly problem: () => string | undefined;
   readonly redisProblem: () => string | undefined;
@@ -34,12 +37,10 @@ export class Reporter {
   readonly #options: ReporterOptions;
   readonly #problems: ProblemLog;
   readonly #plans = new PlanReader();
-  /** By pool. */
-  readonly #strays = new Map<string, PoolReport['strays']>();
-  #input: PlanInput | undefined;
-  /** Whether a pass has changed anything that `#pools` is made from. */
-  #outdated = true;
-  #pools: { readonly plain: Record<string, PoolReport>; readonly packed: string } | undefined;
+  /** By binding, and then by pool. */
+  readonly #pools = new Map<string, PoolsReport['pools']>();
+  /** Undefined once `#pools` has changed. */
+  #packed: Promise<string> | undefined;
   #written: { readonly operator: object; readonly packedPools: string; readonly at: number } | undefined;
 
   constructor(options: ReporterOptions) {
@@ -48,15 +49,13 @@ export class Reporter {
   }
 
   note({ input, plan }: Pass): void {
-    for (const [id, pool] of this.#plans.next(plan).pools) {
-      const strays = pool && straysIn(pool);
-      this.#outdated ||= !sameJSON(strays, this.#strays.get(id));
-      if (strays) this.#strays.set(id, strays);
-      else this.#strays.delete(id);
+    const { pools, conclusions } = this.#plans.next(plan);
+    for (const [name, conclusion] of conclusions) {
+      const reports = conclusion && poolsOf(conclusion.report.binding, input, pools);
+      if (!sameJSON(reports, this.#pools.get(name))) this.#packed = undefined;
+      if (reports) this.#pools.set(name, reports);
+      else this.#pools.delete(name);
     }
-    this.#outdated ||=
-      input.observed !== this.#input?.observed || input.cluster.bindings !== this.#input.cluster.bindings;
-    this.#input = input;
   }
 
   /** Never rejects. */
@@ -76,7 +75,7 @@ export class Reporter {
 
   async #publishIfDue(signal: AbortSignal): Promise<void> {
     const { client, namespace, isLeading } = this.#options;
-    const packedPools = await this.#packedPools();
+    const packedPools = await (this.#packed ??= packPools(merged(this.#pools.values())));
     const operator = this.#operator();
     const [last, at] = [this.#written, monotonicNow()];
     const isCurrent = last?.packedPools === packedPools && sameJSON(last.operator, operator);
@@ -84,14 +83,6 @@ export class Reporter {
     const time = new Date().toISOString();
     await writeReport(client, namespace, { operator: { time, ...operator }, packedPools }, { signal });
     this.#written = { operator, packedPools, at };
-  }
-
-  async #packedPools(): Promise<string> {
-    if (this.#pools && !this.#outdated) return this.#pools.packed;
-    this.#outdated = false;
-    const plain = this.#input ? poolsIn(this.#input, this.#strays) : {};
-    if (!this.#pools || !sameJSON(plain, this.#pools.plain)) this.#pools = { plain, packed: await packPools(plain) };
-    return this.#pools.packed;
   }
 
   #operator(): Omit<OperatorReport, 'time'> {
@@ -121,20 +112,23 @@ function straysIn({ otherClusters, policy }: PoolPlan): PoolReport['strays'] {
   return policy && strays.length > 0 ? strays : undefined;
 }
 
-function poolsIn(
-  { cluster, observed }: PlanInput,
-  strays: ReadonlyMap<string, PoolReport['strays']>,
-): Record<string, PoolReport> {
-  const bound = new Set(cluster.bindings.flatMap(({ spec }) => spec.backendPools ?? []).map(({ id }) => canonical(id)));
-  const pools: Record<string, PoolReport> = {};
-  for (const { read } of observed.values()) {
-    if (read?.state.kind !== 'loadBalancer') continue;
-    const frontend = read.state.frontends?.[0];
-    for (const { id, sku, rules = [], outboundRule } of read.state.pools) {
-      const key = canonical(id);
-      if (bound.has(key))
-        pools[key] = { sku, rules, outboundRule: outboundRule && true, frontend, strays: strays.get(key) };
-    }
-  }
-  return pools;
+/** The pools that the binding names and a worker has read. */
+function poolsOf({ spec }: Binding, { observed }: PlanInput, plans: Replanned['pools']): PoolsReport['pools'] {
+  const reports = (spec.backendPools ?? []).flatMap(({ id }): [string, PoolReport][] => {
+    const [state, plan] = [observed.get(parentOf(id))?.read?.state, plans.get(canonical(id))];
+    const { frontends: [frontend] = [], pools = [] } = state?.kind === 'loadBalancer' ? state : {};
+    return pools
+      .filter((pool) => sameID(pool.id, id))
+      .map(({ sku, rules = [], outboundRule }) => [
+        canonical(id),
+        { sku, rules, outboundRule: outboundRule && true, frontend, strays: plan && straysIn(plan) },
+      ]);
+  });
+  return Object.fromEntries(reports);
+}
+
+/** A dry run has no plan of its pool, and so no strays. Another binding's report of that pool wins. */
+function merged(byBinding: Iterable<PoolsReport['pools']>): PoolsReport['pools'] {
+  const all = [...byBinding].flatMap((pools) => Object.entries(pools));
+  return Object.fromEntries([...all, ...all.filter(([, { strays }]) => strays)]);
 }

@@ -1,7 +1,10 @@
+import type { SchemaNode } from '../api/schema/resource.ts';
+import { isObject } from '../api/violation.ts';
 import { CONTENTION_MS } from '../plan/contention.ts';
 import type { Cluster, ClusterNode } from '../types/cluster.ts';
 import { diff } from '../types/diff.ts';
-import type { Entry, Ledger } from '../types/ledger.ts';
+import { own } from '../types/labels.ts';
+import { type Ledger, ledgerSchema } from '../types/ledger.ts';
 
 /** A smaller difference is only the jitter of reading two clocks. */
 const STEP_MS = 1_000;
@@ -16,8 +19,8 @@ export class WallClock {
   #offset = 0;
   readonly #ledgers = new WeakMap<Ledger, Ledger>();
   readonly #locks = new WeakMap<object, Cluster['aksLock']>();
-  /** By each Node as it was given. */
-  readonly #copies = new WeakMap<ClusterNode, ClusterNode>();
+  /** By the Node as it was given. Most Nodes need no copy, since the clocks agree until the wall clock steps. */
+  readonly #copies = new Map<ClusterNode, ClusterNode>();
   #nodes: { readonly given: Cluster['nodes']; readonly translated: Cluster['nodes'] } = { given: [], translated: [] };
 
   /** How far the wall clock is ahead of the monotonic one. */
@@ -53,17 +56,21 @@ export class WallClock {
 
   /** A Node that has not changed keeps its translation, and a changed Node keeps that of its unchanged times. */
   #fromNodes(nodes: Cluster['nodes']): Cluster['nodes'] {
-    const { given, translated } = this.#nodes;
-    const { gone, added } = diff(given, nodes);
+    const { gone, added } = diff(this.#nodes.given, nodes);
     const earlier = new Map(gone.map((node) => [node.uid, node]));
     for (const node of added) {
       const before = earlier.get(node.uid);
-      const translate = (field: 'createdAt' | 'readySince', time: number): number =>
-        (before?.[field] === time ? this.#copies.get(before)?.[field] : undefined) ?? this.#fromWall(time);
-      const readySince = node.readySince === undefined ? undefined : translate('readySince', node.readySince);
-      this.#copies.set(node, { ...node, createdAt: translate('createdAt', node.createdAt), readySince });
+      const [createdAt = 0, readySince] = (['createdAt', 'readySince'] as const).map((field) => {
+        const time = node[field];
+        return before && before[field] === time
+          ? (this.#copies.get(before) ?? before)[field]
+          : time && this.#fromWall(time);
+      });
+      if (createdAt !== node.createdAt || readySince !== node.readySince)
+        this.#copies.set(node, { ...node, createdAt, readySince });
     }
-    return nodes.map((node, at) => (node === given[at] ? translated[at] : this.#copies.get(node)) ?? node);
+    for (const node of gone) this.#copies.delete(node);
+    return this.#copies.size === 0 ? nodes : nodes.map((node) => this.#copies.get(node) ?? node);
   }
 
   #fromWall(time: number, aheadMs = 0): number {
@@ -71,42 +78,14 @@ export class WallClock {
   }
 }
 
-/** `change` is also told how far in the future the time may rightly lie. */
-function withTimes(ledger: Ledger, change: (time: number, aheadMs?: number) => number): Ledger {
-  const { baseline } = ledger;
-  const ifSet = (time: number | undefined, aheadMs?: number): number | undefined =>
-    time === undefined ? undefined : change(time, aheadMs);
-  const ofEntry = ({ joiningSince, joinedAt, addingSince, leaving, listed, ...rest }: Entry): Entry => ({
-    ...rest,
-    joiningSince: ifSet(joiningSince),
-    joinedAt: ifSet(joinedAt),
-    addingSince: ifSet(addingSince),
-    listed: listed && { ...listed, at: change(listed.at) },
-    leaving: leaving && {
-      ...leaving,
-      since: change(leaving.since),
-      drainedAt: ifSet(leaving.drainedAt),
-      probe: leaving.probe && {
-        ...leaving.probe,
-        silentSince: ifSet(leaving.probe.silentSince),
-        failingSince: ifSet(leaving.probe.failingSince),
-      },
-    },
-  });
-  return {
-    ...ledger,
-    entries: mapValues(ledger.entries, ofEntry),
-    window: ledger.window && { ...ledger.window, start: change(ledger.window.start) },
-    baseline: baseline && { ...baseline, since: change(baseline.since), pausedAt: ifSet(baseline.pausedAt) },
-    removed: mapValues(ledger.removed, (time) => change(time)),
-    reverts: mapValues(ledger.reverts, (reverts) => ({
-      ...reverts,
-      times: reverts.times.map((time) => change(time)),
-      retryAt: ifSet(reverts.retryAt, CONTENTION_MS),
-    })),
+/** A copy with each time changed. `change` is also told how far in the future the time may rightly lie. */
+function withTimes(ledger: Ledger, change: (time: number, aheadMs: number) => number): Ledger {
+  const copy = (value: unknown, { title, items, properties, additionalProperties }: SchemaNode = {}): unknown => {
+    if (typeof value === 'number' && title) return change(value, title === 'deadline' ? CONTENTION_MS : 0);
+    if (Array.isArray(value)) return value.map((item) => copy(item, items));
+    if (!isObject(value)) return value;
+    const schemaOf = (key: string): SchemaNode => own(properties, key) ?? (additionalProperties as SchemaNode);
+    return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, copy(field, schemaOf(key))]));
   };
-}
-
-function mapValues<T>(record: Readonly<Record<string, T>>, change: (value: T) => T): Record<string, T> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
+  return copy(ledger, ledgerSchema as object) as Ledger;
 }

@@ -1,6 +1,6 @@
 /** What has to wait for a stored ledger. If Azure were written first, a crash could leave a member with no owner. */
 import { ownersIn } from '../plan/bindings/claims.ts';
-import type { Plan } from '../plan/plan.ts';
+import type { Plan } from '../plan/pass/result.ts';
 import type { PoolPlan } from '../plan/pool/pool.ts';
 import type { BindingReport } from '../plan/status/report.ts';
 import { sameJSON } from '../types/equal.ts';
@@ -13,9 +13,8 @@ type UnstoredLedgers = ReadonlyMap<string, Unstored>;
 type MayOrder = (pool: string, change: Change) => boolean;
 
 /** The writes that may be ordered. A change waits only for its own entry, so a newer ledger withdraws no order. */
-export function recordedWrites(plan: Plan, unstored: UnstoredLedgers): Plan['writes'] {
-  if (unstored.size === 0 || plan.writes.size === 0) return plan.writes;
-  const { writes, pools: plans } = plan;
+export function recordedWrites({ writes, busyPools: plans }: Plan, unstored: UnstoredLedgers): Plan['writes'] {
+  if (unstored.size === 0) return writes;
   const keptFilled = new Set(unstored.keys().filter((pool) => wouldLoseNetwork(plans.get(pool), unstored.get(pool))));
   const mayOrderIn: MayOrder = (pool, change) => {
     if (change.action === 'remove' && keptFilled.has(pool)) return false;

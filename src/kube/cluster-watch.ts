@@ -21,7 +21,7 @@ import {
 import { NODES_PATH, NodeTrimmer, type RawNode } from './nodes.ts';
 import { isTerminating, type ObjectRef, type Raw } from './objects.ts';
 import { ServiceWatch } from './service-watch.ts';
-import { type KubeAccess, Watch, type WatcherOptions, type WatchOptions } from './watch.ts';
+import { Watch, type WatcherOptions, type WatchOptions } from './watch.ts';
 
 /** Most Node events are heartbeats, which cost less in batches. A real change among them waits this long at most. */
 const NODE_REST_MS = 100;
@@ -44,8 +44,6 @@ export class ClusterWatch {
   readonly #services: ServiceWatch;
   /** Our own writes, until the watch has caught up with them. */
   readonly #written = new Map<string, Binding>();
-  #nodeList: readonly ClusterNode[] | undefined;
-  #operatorNodes: ReadonlySet<string> | undefined;
   #bindingList: readonly Binding[] | undefined;
   #snapshot: Cluster | undefined;
   #running = false;
@@ -60,10 +58,6 @@ export class ClusterWatch {
       parser: new Heartbeats(),
       restMs: NODE_REST_MS,
       trim: (raw: RawNode): ClusterNode => trimmer.trim(raw, this.#nodes.items.get(raw.metadata.name)),
-      onChange: () => {
-        this.#nodeList = undefined;
-        changed();
-      },
     });
     this.#bindings = this.#add('bindings', {
       path: BINDINGS_PATH,
@@ -76,18 +70,11 @@ export class ClusterWatch {
       },
     });
     const one = <R, T>(what: string, { collection, name }: ObjectRef, trim: (raw: R) => T): Watch<R, T> =>
-      this.#add(what, { path: collection, fieldSelector: `metadata.name=${name}`, trim, onChange: changed });
+      this.#add(what, { path: collection, fieldSelector: `metadata.name=${name}`, trim });
     this.#lease = one(`the Lease ${AKS_LEASE.name}`, AKS_LEASE, aksLockOf);
     this.#crd = one('the CRD', CRD, crdStateOf);
     this.#namespace = one("the operator's namespace", namespaceNamed(namespace), isTerminating);
-    this.#pods = this.#add("the operator's pods", {
-      ...operatorPodsIn(namespace),
-      trim: hostOf,
-      onChange: () => {
-        this.#operatorNodes = undefined;
-        changed();
-      },
-    });
+    this.#pods = this.#add("the operator's pods", { ...operatorPodsIn(namespace), trim: hostOf });
     this.#system = one(`the namespace ${SYSTEM_NAMESPACE}`, namespaceNamed(SYSTEM_NAMESPACE), clusterIDOf);
     this.#deletions = new Deletions({ ...options, onChange: changed });
     this.#services = new ServiceWatch({ ...options, onChange: changed });
@@ -123,20 +110,20 @@ export class ClusterWatch {
   }
 
   snapshot(): Cluster | undefined {
-    const [[id], [crd]] = [this.#system.items.values(), this.#crd.items.values()];
+    const [[id], [crd]] = [this.#system.values, this.#crd.values];
     if (id === undefined || this.problem !== undefined) return undefined;
     return (this.#snapshot ??= {
       id,
       bindings: this.bindings,
-      nodes: (this.#nodeList ??= [...this.#nodes.items.values()]),
+      nodes: this.#nodes.values,
       services: this.#services.states,
-      aksLock: this.#lease.items.values().next().value,
-      operatorNodes: (this.#operatorNodes ??= new Set(this.#pods.items.values().filter((node) => node !== undefined))),
+      aksLock: this.#lease.values[0],
+      operatorNodes: new Set(this.#pods.values.filter((node) => node !== undefined)),
       // A synced watch without an item means that its object is gone.
       uninstalling:
         this.#deletions.uninstalling ||
         (crd?.terminating ?? true) ||
-        (this.#namespace.items.values().next().value ?? this.#namespace.synced),
+        (this.#namespace.values[0] ?? this.#namespace.synced),
       missingFields: crd?.missingFields,
       unconfirmedDeletions: this.#deletions.unconfirmed,
     });
@@ -174,9 +161,12 @@ export class ClusterWatch {
     this.#changed();
   }
 
-  #add<R, T>(what: string, options: Omit<WatchOptions<R, T>, keyof KubeAccess>): Watch<R, T> {
-    const { client, log } = this.#options;
-    const watch = new Watch({ client, log, onHealth: () => this.#changed(), ...options });
+  #add<R, T>(
+    what: string,
+    options: Partial<WatchOptions<R, T>> & Pick<WatchOptions<R, T>, 'path' | 'trim'>,
+  ): Watch<R, T> {
+    const changed = (): void => this.#changed();
+    const watch = new Watch({ ...this.#options, onChange: changed, onHealth: changed, ...options });
     this.#watches.set(what, watch);
     return watch;
   }

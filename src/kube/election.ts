@@ -1,9 +1,10 @@
 import type { V1Lease } from '@kubernetes/client-node';
 import { type Log, messageOf } from '../telemetry/log.ts';
-import { type CallOptions, hasStatus, type KubeClient } from './client.ts';
+import { type CallOptions, hasStatus } from './client.ts';
 import { leasesIn } from './installation.ts';
 import type { Raw } from './objects.ts';
 import { pause } from './pause.ts';
+import type { KubeAccess } from './watch.ts';
 
 export interface Term {
   /** Greater than that of every earlier term in this cluster, unless etcd has been restored since. */
@@ -22,12 +23,15 @@ const TIMINGS = {
   retryMs: 2_000,
 };
 
-export interface ElectionOptions {
-  readonly client: KubeClient;
+/** A controller process. */
+export interface Participant extends KubeAccess {
   readonly namespace: string;
-  readonly name: string;
+  /** Its `holderIdentity` in the Lease. */
   readonly identity: string;
-  readonly log: Log;
+}
+
+export interface ElectionOptions extends Participant {
+  readonly name: string;
   readonly timings?: Partial<typeof TIMINGS>;
 }
 

@@ -3,11 +3,12 @@ import type { CoreV1Event } from '@kubernetes/client-node';
 import { API_VERSION, type Binding, KIND } from '../api/binding.ts';
 import { MAX_MESSAGE_LENGTH } from '../api/limits.ts';
 import { monotonicNow } from '../telemetry/clock.ts';
-import type { Log } from '../telemetry/log.ts';
 import { cut } from '../text/cut.ts';
 import { visibleLine } from '../text/visible.ts';
-import { hasStatus, type KubeClient } from './client.ts';
+import type { LabelPatch } from '../types/labels.ts';
+import { hasStatus } from './client.ts';
 import type { Json } from './objects.ts';
+import type { KubeAccess } from './watch.ts';
 
 /** The API server keeps the events of cluster-scoped objects here. */
 export const EVENTS_NAMESPACE = 'default';
@@ -23,12 +24,7 @@ const MS_PER_EVENT = 500;
 /** Tokens that a Node's event may not use. Joins then cannot crowd out removals, nor removals a binding's warnings. */
 const RESERVE = { routine: 120, other: 40 };
 
-interface InvolvedObject {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly name: string;
-  readonly uid: string;
-}
+type InvolvedObject = Readonly<Record<'apiVersion' | 'kind' | 'name' | 'uid', string>>;
 
 interface EventDraft {
   readonly type: 'Normal' | 'Warning';
@@ -38,9 +34,7 @@ interface EventDraft {
   readonly occurrence?: true;
 }
 
-interface EventsOptions {
-  readonly client: KubeClient;
-  readonly log: Log;
+interface EventsOptions extends KubeAccess {
   readonly identity: string;
   readonly now?: () => number;
 }
@@ -74,9 +68,10 @@ export class Events {
     this.#emit({ apiVersion: API_VERSION, kind: KIND, name, uid }, event, 0);
   }
 
-  emitOnNode({ name, uid }: Pick<InvolvedObject, 'name' | 'uid'>, event: EventDraft, routine: boolean): void {
+  /** A `routine` event is the first to be dropped when there are too many. */
+  emitOnNode({ name, uid }: LabelPatch['node'], event: Pick<EventDraft, 'reason' | 'message'>, routine: boolean): void {
     const subject = { apiVersion: 'v1', kind: 'Node', name, uid };
-    this.#emit(subject, { ...event, occurrence: true }, RESERVE[routine ? 'routine' : 'other']);
+    this.#emit(subject, { ...event, type: 'Normal', occurrence: true }, RESERVE[routine ? 'routine' : 'other']);
   }
 
   #emit(subject: InvolvedObject, { type, reason, message, occurrence }: EventDraft, reserve: number): void {
@@ -120,12 +115,7 @@ export class Events {
     return true;
   }
 
-  async #write(
-    subject: InvolvedObject,
-    event: Omit<EventDraft, 'occurrence'>,
-    series: Series,
-    at: number,
-  ): Promise<void> {
+  async #write(subject: InvolvedObject, event: EventDraft, series: Series, at: number): Promise<void> {
     const { client, identity } = this.#options;
     const latest = { count: series.count + 1, lastTimestamp: new Date(at).toISOString() };
     try {

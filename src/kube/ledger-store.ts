@@ -17,23 +17,11 @@ const AUDIT_MS = 5_000;
 /** Small pages, since a ledger may take 1 MiB. */
 const LEDGERS = { labelSelector: LEDGER_LABEL, pageSize: 20 };
 
-interface StoredLedgers {
-  readonly ledgers: ReadonlyMap<string, Ledger>;
-  /** By pool: which ConfigMap cannot be read, and the fix. */
-  readonly unreadable: ReadonlyMap<string, string>;
-}
-
-/** What is known of one pool's ConfigMap. */
-interface ConfigMapState {
-  /** Absent while there is thought to be no ConfigMap. */
-  resourceVersion?: string;
-  /** Digests of the last confirmed content, and of later unanswered writes. Other content is another writer's. */
-  ours: Set<string>;
-}
-
-export async function readLedgers(client: KubeClient, namespace: string): Promise<StoredLedgers> {
-  const ledgers = new Map<string, Ledger>();
-  const unreadable = new Map<string, string>();
+export async function readLedgers(
+  client: KubeClient,
+  namespace: string,
+): Promise<Pick<LedgerStore, 'ledgers' | 'unreadable'>> {
+  const [ledgers, unreadable] = [new Map<string, Ledger>(), new Map<string, string>()];
   for (const stored of await client.listAll<LedgerConfigMap>(configMapsIn(namespace), LEDGERS)) {
     const pool = poolOf(stored);
     if (pool === undefined) continue;
@@ -44,60 +32,66 @@ export async function readLedgers(client: KubeClient, namespace: string): Promis
   return { ledgers, unreadable };
 }
 
-/** The ledgers of one term of leadership. `load` reads them once, and memory then follows each stored write. */
-export class LedgerStore implements StoredLedgers {
+/** What is known of one pool's ConfigMap. */
+interface ConfigMapState {
+  /** Absent while there is thought to be no ConfigMap. */
+  resourceVersion?: string;
+  /** Digests of the last confirmed content, and of later unanswered writes. Other content is another writer's. */
+  ours: Set<string>;
+}
+
+/** The ledgers of one term of leadership. They are read once, and memory then follows each stored write. */
+export class LedgerStore {
   readonly #options: WatcherOptions;
   readonly #ledgers = new Map<string, Ledger>();
   readonly #unreadable = new Map<string, string>();
   readonly #lost = new Set<string>();
   readonly ledgers: ReadonlyMap<string, Ledger> = this.#ledgers;
+  /** By pool: which ConfigMap cannot be read, and the fix. */
   readonly unreadable: ReadonlyMap<string, string> = this.#unreadable;
   /** Pools whose ledger is in memory and has to be saved again: its ConfigMap was deleted, or a write got no answer. */
   readonly lost: ReadonlySet<string> = this.#lost;
   readonly #states = new Map<string, ConfigMapState>();
   readonly #turns = new Map<string, Promise<unknown>>();
-  #watch: Watch<LedgerConfigMap, string | undefined> | undefined;
-  #timer: NodeJS.Timeout | undefined;
+  readonly #watch: Watch<LedgerConfigMap, LedgerConfigMap>;
+  /** Set from the first list until `stop`. */
+  #audits: NodeJS.Timeout | undefined;
 
   /** `onChange` is called when `lost`, `unreadable` or `ledgers` changes for a cause other than a successful write. */
   constructor(options: WatcherOptions) {
     this.#options = options;
-  }
-
-  async load(): Promise<void> {
-    const { client, namespace, log } = this.#options;
-    this.stop();
-    const audit = (): void => this.#audit();
-    const watch = new Watch({
-      client,
-      log,
-      path: configMapsIn(namespace),
+    this.#watch = new Watch<LedgerConfigMap, LedgerConfigMap>({
+      ...options,
       ...LEDGERS,
-      trim: ({ metadata }: LedgerConfigMap) => metadata.resourceVersion,
+      path: configMapsIn(options.namespace),
+      trim: ({ metadata: { name, resourceVersion }, data, binaryData }) => ({
+        metadata: { name, resourceVersion },
+        data,
+        binaryData,
+      }),
       // An audit goes through every ledger, so skip it for the echoes of our own writes.
       onChange: (_before, after) => {
-        if (after === undefined || this.#unreadable.size > 0) audit();
+        if (after === undefined || this.#unreadable.size > 0) this.#audit();
       },
-      onHealth: audit,
+      onHealth: () => (this.#audits ? this.#audit() : this.#load()),
     });
-    this.#watch = watch;
-    const all = await client.listAll<LedgerConfigMap>(configMapsIn(namespace), LEDGERS);
-    if (this.#watch !== watch) throw new Error('The ledger store was stopped while it loaded');
-    for (const pool of this.#states.keys()) this.#drop(pool);
-    for (const stored of all) {
-      const pool = poolOf(stored);
-      if (pool !== undefined) this.#adopt(pool, stored);
-      else log.warn({ configMap: stored.metadata.name }, 'Ignoring a ledger whose name fits no pool that it states');
-    }
-    watch.start();
-    this.#timer = setInterval(audit, AUDIT_MS).unref();
   }
 
-  /** No write begins after this. */
+  /** Why the ledgers are not in memory yet. */
+  get problem(): string | undefined {
+    const { synced, error } = this.#watch;
+    return synced ? undefined : error ? `Cannot load the ledgers: ${error.message}` : 'Still loading the ledgers';
+  }
+
+  start(): void {
+    this.#watch.start();
+  }
+
+  /** Final. No write begins after this. */
   stop(): void {
-    this.#watch?.stop();
-    this.#watch = undefined;
-    clearInterval(this.#timer);
+    this.#watch.stop();
+    clearInterval(this.#audits);
+    this.#audits = undefined;
   }
 
   /** Rejects if another writer came first. `ledgers` then has that writer's ledger. */
@@ -147,7 +141,7 @@ export class LedgerStore implements StoredLedgers {
     const state = this.#states.get(pool) ?? { ours: new Set() };
     this.#states.set(pool, state);
     for (let attempt = 1; ; attempt++) {
-      if (!this.#watch) throw new Error('The ledger store is not loaded, or has been stopped');
+      if (!this.#audits) throw new Error('The ledger store is not loaded, or has been stopped');
       const unreadable = this.#unreadable.get(pool);
       if (unreadable !== undefined) throw new Error(unreadable);
       try {
@@ -173,6 +167,17 @@ export class LedgerStore implements StoredLedgers {
     }
   }
 
+  #load(): void {
+    const { log, onChange } = this.#options;
+    for (const stored of this.#watch.items.values()) {
+      const pool = poolOf(stored);
+      if (pool !== undefined) this.#adopt(pool, stored);
+      else log.warn({ configMap: stored.metadata.name }, 'Ignoring a ledger whose name fits no pool that it states');
+    }
+    if (this.#watch.synced) this.#audits = setInterval(() => this.#audit(), AUDIT_MS).unref();
+    onChange();
+  }
+
   #adopt(pool: string, stored: LedgerConfigMap): void {
     const decoded = decodeLedger(stored, pool, this.#options.namespace);
     this.#drop(pool);
@@ -184,10 +189,9 @@ export class LedgerStore implements StoredLedgers {
   /** The watch may lag behind our own writes, so whatever looks wrong in it is checked by a live read. */
   #audit(): void {
     const { namespace, log } = this.#options;
-    if (!this.#watch?.synced) return;
     for (const [pool, { resourceVersion }] of this.#states) {
       if (resourceVersion === undefined || this.#lost.has(pool) || this.#turns.has(pool)) continue;
-      const watched = this.#watch.items.get(`${namespace}/${ledgerName(pool)}`);
+      const watched = this.#watch.items.get(`${namespace}/${ledgerName(pool)}`)?.metadata.resourceVersion;
       if (watched === undefined || (watched !== resourceVersion && this.#unreadable.has(pool))) {
         this.#inTurn(pool, () => this.#recheck(pool)).catch((err: unknown) => {
           log.debug({ err, pool }, 'Cannot check a ledger');
@@ -217,7 +221,7 @@ export class LedgerStore implements StoredLedgers {
   }
 
   #announce(): void {
-    if (this.#watch) this.#options.onChange();
+    if (this.#audits) this.#options.onChange();
   }
 
   /** Runs one write or check at a time for each pool, or our own writes would conflict. */

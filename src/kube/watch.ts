@@ -55,6 +55,7 @@ export class Watch<R, T> {
   readonly #items = new Map<string, T>();
   /** By name, or by namespace/name. Never a partial list. */
   readonly items: ReadonlyMap<string, T> = this.#items;
+  #values: readonly T[] | undefined;
   #running: AbortController | undefined;
   #resourceVersion: string | undefined;
   #synced = false;
@@ -63,6 +64,11 @@ export class Watch<R, T> {
   constructor(options: WatchOptions<R, T>) {
     this.#options = options;
     this.#timings = { ...TIMINGS, ...options.timings };
+  }
+
+  /** The same array until an item changes. */
+  get values(): readonly T[] {
+    return (this.#values ??= [...this.#items.values()]);
   }
 
   /** Whether a complete list has been seen. */
@@ -114,7 +120,7 @@ export class Watch<R, T> {
   }
 
   async #list(signal: AbortSignal): Promise<void> {
-    const { client, path, parser } = this.#options;
+    const { client, path, parser, onChange } = this.#options;
     const latest = new Map<string, T | undefined>();
     let resourceVersion: string | undefined;
     for await (const { items, metadata } of client.list<R & Raw>(path, this.#options, signal)) {
@@ -129,7 +135,7 @@ export class Watch<R, T> {
     this.#resourceVersion = resourceVersion;
     this.#synced = true;
     this.#recover();
-    for (const [before, after] of changes) this.#announce(before, after, signal);
+    for (const [before, after] of changes) if (before !== after) this.#notify(signal, () => onChange(before, after));
     this.#notify(signal, this.#options.onHealth);
   }
 
@@ -158,7 +164,7 @@ export class Watch<R, T> {
     if (event.type === 'BOOKMARK') return false;
     const after = event.type === 'DELETED' ? undefined : this.#trim(event.object);
     const before = this.#store(keyOf(event.object), after);
-    this.#announce(before, after, signal);
+    if (before !== after) this.#notify(signal, () => this.#options.onChange(before, after));
     return before !== after;
   }
 
@@ -180,11 +186,8 @@ export class Watch<R, T> {
     const before = this.#items.get(key);
     if (value === undefined) this.#items.delete(key);
     else this.#items.set(key, value);
+    if (before !== value) this.#values = undefined;
     return before;
-  }
-
-  #announce(before: T | undefined, after: T | undefined, signal: AbortSignal): void {
-    if (before !== after) this.#notify(signal, () => this.#options.onChange(before, after));
   }
 
   #notify(signal: AbortSignal, callback?: () => void): void {

@@ -8,20 +8,18 @@ import { oldestFirst } from './bindings/claims.ts';
 import { Faults } from './faults.ts';
 import { countProbedRules } from './health/probes.ts';
 import type { PlanInput } from './input.ts';
-import { planLabels, stalledLabels } from './labels/labels.ts';
+import { type LabelPlan, planLabels, stalledLabels } from './labels/labels.ts';
 import { labelClaimOf } from './labels/membership.ts';
-import { asForeign, type ForeignLedger } from './ledger/ownership.ts';
+import { asForeign } from './ledger/ownership.ts';
 import { identified, lookAt } from './observed/identities.ts';
 import { NodeIndex } from './observed/nodes.ts';
 import { GroupCache } from './pass/cache.ts';
 import type { Conclusion } from './pass/group-plan.ts';
-import { type Group, type Grouping, groupsWith } from './pass/groups.ts';
+import type { Group, Grouping } from './pass/groups.ts';
 import { Plan, type PlanParts } from './pass/result.ts';
 import type { PassInput } from './pass/topics.ts';
 import { Publisher } from './services/publish.ts';
 import { withFinalizer } from './status/finalizer.ts';
-
-export type { Plan };
 
 /** What the planner keeps from one pass to the next. It only saves work: a plan is the same with an empty cache. */
 export class PlanCache {
@@ -51,7 +49,7 @@ export function plan(given: PlanInput, labelReverts: LabelReverts = new Map(), c
   const only = given.hypothetical ? undefined : previewed;
   const preview = new Plan(planOnce(imagined, cache.preview.begin(imagined), labelReverts, cache.preview, only));
   const groups = [...actual.groups];
-  for (const group of new Set(groupsWith(previewed, grouping.groups))) {
+  for (const group of new Set(grouping.groupsWith(previewed))) {
     const at = grouping.groups.indexOf(group);
     const real = groups[at];
     if (real) groups[at] = { ...real, conclusions: real.conclusions.map((one) => withPreview(one, preview)) };
@@ -59,16 +57,17 @@ export function plan(given: PlanInput, labelReverts: LabelReverts = new Map(), c
   return new Plan({ ...actual, groups, preview });
 }
 
+const byCluster = memoizedByObject((all: PlanInput['ledgers']) => Map.groupBy(all.values(), ({ cluster }) => cluster));
+
 /** Corrects the Nodes' identities, and sets other clusters' ledgers apart so that the rules do not see them. */
 function passOf(given: PlanInput, cache: PlanCache): PassInput {
   const azure = lookAt(given);
   const corrected = identified(cache.givenNodes.update(given.cluster.nodes), given.ledgers.values(), azure);
   const nodes = cache.nodes.update(corrected);
-  const foreignLedgers = new Map<string, ForeignLedger>();
-  for (const ledger of given.ledgers.values()) {
-    const foreign = asForeign(ledger, given.cluster.id, nodes, azure);
-    if (foreign) foreignLedgers.set(ledger.pool, foreign);
-  }
+  const { id } = given.cluster;
+  const doubtful = [...byCluster(given.ledgers)].flatMap(([cluster, ledgers]) => (cluster === id ? [] : ledgers));
+  const foreign = doubtful.flatMap((ledger) => asForeign(ledger, id, nodes, azure) ?? []);
+  const foreignLedgers = new Map(foreign.map((one) => [one.ledger.pool, one]));
   const ledgers =
     foreignLedgers.size > 0 ? new Map([...given.ledgers].filter(([pool]) => !foreignLedgers.has(pool))) : given.ledgers;
   return { input: { ...given, ledgers, cluster: { ...given.cluster, nodes: corrected } }, nodes, foreignLedgers };
@@ -84,25 +83,23 @@ const sharingAmong = memoizedByObject((groups: readonly Group[]) =>
 /** With `only`, it leaves out the groups that the reports of those bindings cannot depend on. */
 function planOnce(
   { input, nodes }: PassInput,
-  { groups, wakeAt }: Grouping,
+  grouping: Grouping,
   reverts: LabelReverts,
   cache: GroupCache,
   only?: readonly string[],
 ): PlanParts {
-  const sharing = new Set([...sharingAmong(groups), ...groupsWith(nodes.labelOwners, groups)]);
+  const [{ groups, wakeAt }, { now }] = [grouping, input];
+  const sharing = new Set([...sharingAmong(groups), ...grouping.groupsWith(nodes.labelOwners)]);
   const plans = [...sharing].flatMap((group) => cache.poolsOf(group).bindings);
   const bindings = plans.sort((a, b) => oldestFirst(a.binding, b.binding)).map(({ binding }) => binding);
 
   const faults = new Faults();
-  const labels = faults.contain(
-    'the Node labels',
-    () =>
-      planLabels({ claims: plans.map((one) => labelClaimOf(one, nodes)), nodes: nodes.all, reverts, now: input.now }),
-    (why) => stalledLabels(bindings, reverts, why),
-  );
+  const ofNodes = (): LabelPlan =>
+    planLabels({ claims: plans.map((one) => labelClaimOf(one, nodes)), nodes: nodes.all, reverts, now }, cache.labels);
+  const labels = faults.contain('the Node labels', ofNodes, (why) => stalledLabels(bindings, reverts, why));
   const publisher = new Publisher(bindings, input.cluster.services, input);
   const shared = { labels, publisher, probedRules: countProbedRules(plans) };
-  const wanted = only ? [...new Set([...groupsWith(only, groups), ...sharing])] : groups;
+  const wanted = only ? [...new Set([...grouping.groupsWith(only), ...sharing])] : groups;
   return { groups: cache.finish(wanted, sharing, shared), nodes: nodes.all, labels, labelFaults: faults.all, wakeAt };
 }
 

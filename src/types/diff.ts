@@ -1,15 +1,23 @@
 /** What differs between two versions of a collection. Items are immutable, so they are compared by identity. */
+import { memoizedByObject } from './memoized.ts';
 
 interface Diff<Item> {
   readonly gone: readonly Item[];
   readonly added: readonly Item[];
 }
 
+/** Many parts of a pass ask about the same two lists, which are compared only once. */
+const comparisons = memoizedByObject((after: readonly unknown[]) =>
+  memoizedByObject((before: readonly unknown[]) => compare(before, after)),
+);
+
 /** A changed item is in both parts, as its old and its new version. Items that keep their place cost one comparison. */
 export function diff<Item>(before: readonly Item[], after: readonly Item[]): Diff<Item> {
-  if (before === after) return { gone: [], added: [] };
+  return before === after ? { gone: [], added: [] } : (comparisons(after)(before) as Diff<Item>);
+}
+
+function compare<Item>(before: readonly Item[], after: readonly Item[]): Diff<Item> {
   const [gone, moved] = [new Set<Item>(), [] as Item[]];
-  // A plain loop, since each pass does this for several lists of all Nodes or all groups.
   for (let at = 0; at < before.length || at < after.length; at++) {
     if (before[at] === after[at]) continue;
     if (at < before.length) gone.add(before[at] as Item);
@@ -17,6 +25,12 @@ export function diff<Item>(before: readonly Item[], after: readonly Item[]): Dif
   }
   const added = moved.filter((item) => !gone.delete(item));
   return { gone: [...gone], added };
+}
+
+/** Each item that differs, in its old version and its new one. */
+export function bothVersions<Item>(before: readonly Item[], after: readonly Item[]): Item[] {
+  const { gone, added } = diff(before, after);
+  return gone.concat(added);
 }
 
 export function sameItems(a: readonly unknown[], b: readonly unknown[]): boolean {
@@ -27,6 +41,13 @@ export function changedKeys(before: ReadonlyMap<string, unknown>, after: Readonl
   if (before === after) return [];
   const changed = [...after.keys()].filter((key) => after.get(key) !== before.get(key));
   return changed.concat([...before.keys()].filter((key) => !after.has(key)));
+}
+
+const listOf = memoizedByObject((map: ReadonlyMap<string, unknown>) => [...map.values()]);
+
+/** The same array for the same map, which must never change. */
+export function valuesOf<Item>(map: ReadonlyMap<string, Item>): readonly Item[] {
+  return listOf(map) as Item[];
 }
 
 /** Like `Map.groupBy`, for items that have any number of keys. */

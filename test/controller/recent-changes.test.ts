@@ -5,6 +5,7 @@ import { historyOf } from '../../src/cli/explain/history.ts';
 import { BindingWrites } from '../../src/controller/binding-writes.ts';
 import { RecentChanges } from '../../src/controller/recent-changes.ts';
 import { Recorder } from '../../src/controller/recorder.ts';
+import { claimsOf } from '../../src/plan/bindings/claims.ts';
 import type { Events } from '../../src/kube/events.ts';
 import { EXCLUDE, OUT_OF_SERVICE, SCALE_DOWN } from '../plan/simulation/cluster.ts';
 import { bound, sized, takeOutByHand } from '../plan/simulation/scenes.ts';
@@ -114,6 +115,7 @@ test('5,000 joins, in waves or one by one, leave the removal in a small status',
   const sim = await bound('IP');
   sim.cluster.patch('blue1', { taints: [OUT_OF_SERVICE] });
   await sim.run(1);
+  const owners = claimsOf(sim.cluster.binding('web')!, 'active', []);
   for (const [gapMs, counts] of [
     [10_000, [3, 1, 5000]],
     [61_000, [1, 1, 1, 1, 1, 1]],
@@ -122,7 +124,7 @@ test('5,000 joins, in waves or one by one, leave the removal in a small status',
     const recent = new RecentChanges(pino({ level: 'silent' }));
     const join = { pool: 'edge/web', change: 'Added', cause: 'Selected', message: '', kind: 'address' } as const;
     for (let n = 0; n < 5000; n++) {
-      const member = { name: `aks-general-12345678-vmss${n}`, address: `10.1.${n >> 8}.${n & 255}`, bindings: ['web'] };
+      const member = { name: `aks-general-12345678-vmss${n}`, address: `10.1.${n >> 8}.${n & 255}`, owners };
       recent.note(sim.cluster.bindings, [{ ...join, ...member }], sim.now + n * gapMs);
     }
     const list = recent.of(sim.cluster.binding('web')!)!;

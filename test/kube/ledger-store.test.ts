@@ -33,7 +33,8 @@ function ledger(members: string | string[]): Ledger {
 async function open(through = client, onChange = () => {}): Promise<LedgerStore> {
   const store = new LedgerStore({ client: through, namespace: NAMESPACE, log: recordedLog().log, onChange });
   onTestFinished(() => store.stop());
-  await store.load();
+  store.start();
+  await expect.poll(() => store.problem).toBeUndefined();
   return store;
 }
 
@@ -122,6 +123,7 @@ test.each([
   let changes = 0;
   const store = await open(client, () => changes++);
   await store.save(ledger('a'));
+  changes = 0;
   await damage();
   await expect.poll(() => [...store.lost]).toEqual([POOL]);
   await store.save(store.ledgers.get(POOL)!);

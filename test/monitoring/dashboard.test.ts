@@ -1,6 +1,6 @@
 import { register } from 'prom-client';
 import { expect, test } from 'vitest';
-import { convergeSeconds } from '../../src/telemetry/controller-metrics.ts';
+import { convergeSeconds } from '../../src/controller/metrics.ts';
 import { evaluate, samplesIn } from './promtool.ts';
 import { DASHBOARD_QUERIES } from './queries.ts';
 

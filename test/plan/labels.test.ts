@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { type WatchedNode } from '../../src/types/labels.ts';
 import { CONTENTION_MS } from '../../src/plan/contention.ts';
 import { type LabelClaim } from '../../src/plan/labels/claim.ts';
+import { ShapeCache } from '../../src/plan/labels/alike.ts';
 import { planLabels } from '../../src/plan/labels/labels.ts';
 import { EXCLUSION_LABEL } from '../../src/api/terms.ts';
 import { changes, claim, labelled, node, plan, reasons } from './label-claims.ts';
@@ -190,7 +191,8 @@ describe('among 5,000 nodes and 100 bindings', () => {
   const claims = Array.from({ length: 100 }, (_, n) => claim(`b${n}`, { owned: { [`key${n}`]: 'x' } }));
   const [bare, taken] = [node(), node({ kubelet: { key7: 'y' } })];
   const nodes = Array.from({ length: 5000 }, (_, n) => ({ ...(n % 1000 ? bare : taken), name: `n${n}`, uid: `${n}` }));
-  const planOn = (on: WatchedNode[]) => planLabels({ claims, nodes: on, reverts: new Map(), now: 0 });
+  const cache = new ShapeCache();
+  const planOn = (on: WatchedNode[]) => planLabels({ claims, nodes: on, reverts: new Map(), now: 0 }, cache);
 
   test('nodes that are alike share their writes, and the order of nodes changes no status', () => {
     const { batches, problems } = planOn(nodes);

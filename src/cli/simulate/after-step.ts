@@ -3,7 +3,7 @@ import type { PlanInput } from '../../plan/input.ts';
 import { AzureView } from '../../plan/observed/azure-view.ts';
 import { Clock } from '../../plan/observed/clock.ts';
 import { Machines } from '../../plan/observed/machines.ts';
-import type { Plan } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/pass/result.ts';
 import type { Outcome } from '../../plan/pool/outcomes.ts';
 import type { PoolPlan } from '../../plan/pool/pool.ts';
 import type { ClusterNode } from '../../types/cluster.ts';

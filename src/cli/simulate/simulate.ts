@@ -4,7 +4,8 @@
  */
 import type { Binding } from '../../api/binding.ts';
 import type { PlanInput } from '../../plan/input.ts';
-import { type Plan, plan } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/pass/result.ts';
+import { plan } from '../../plan/plan.ts';
 import type { PoolPlan } from '../../plan/pool/pool.ts';
 import type { ObservedState } from '../../types/observed.ts';
 import { afterStep } from './after-step.ts';

@@ -75,7 +75,6 @@ export function oldestFirst(a: Binding, b: Binding): number {
   return age || compareNames(a.metadata.name, b.metadata.name);
 }
 
-/** Whether the claim counts when the pool's policy and members are worked out. */
 /** A binding with all of its claims. */
 export interface Claimant {
   readonly binding: Binding;
@@ -87,6 +86,9 @@ export interface Claimant {
   readonly wakeAt: number;
 }
 
+export const byAge = (a: Claimant, b: Claimant): number => oldestFirst(a.binding, b.binding);
+
+/** Whether the claim counts when the pool's policy and members are worked out. */
 export function isAccepted(claim: Claim): boolean {
   return !claim.refusal && claim.role !== 'retaining';
 }

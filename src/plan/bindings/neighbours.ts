@@ -7,17 +7,13 @@ import type { PoolState } from '../../types/observation.ts';
 import type { RuleInput, ViewInput } from '../input.ts';
 import { lookAt } from '../observed/identities.ts';
 import { type NodeIndex, requiredLabelOf, selectorTopicsOf, selects, topicsOfNode } from '../observed/nodes.ts';
-import { type Claim, type Claimant, oldestFirst, ownersIn } from './claims.ts';
+import { byAge, type Claim, type Claimant, ownersIn } from './claims.ts';
 import { factsOf } from './facts.ts';
 
 export type Neighbours = Pick<NeighbourIndex, keyof NeighbourIndex>;
 
 export function attachesNICs({ claims }: Claimant): boolean {
   return claims.some(({ membership }) => membership === 'NIC');
-}
-
-function byAge(a: Claimant, b: Claimant): number {
-  return oldestFirst(a.binding, b.binding);
 }
 
 /** Finds the bindings with a NIC pool by the members in their ledgers, and by the topics of their selectors. */
@@ -40,7 +36,7 @@ export class NeighbourIndex {
   #egress: readonly Claim[] | undefined;
   #dropping: ReadonlySet<string> | undefined;
 
-  /** `claimants` are all that the pass has, oldest first. `attachers` is kept from one pass to the next. */
+  /** `claimants` are all that the pass has. `attachers` is kept from one pass to the next. */
   constructor(claimants: readonly Claimant[], attachers: ListIndex<Claimant>, input: ViewInput, nodes: NodeIndex) {
     this.#claimants = claimants;
     this.#attachers = attachers;
@@ -91,7 +87,7 @@ export class NeighbourIndex {
   }
 
   get #claims(): readonly Claim[] {
-    return this.#claimants.flatMap(({ claims }) => claims);
+    return this.#claimants.toSorted(byAge).flatMap(({ claims }) => claims);
   }
 }
 

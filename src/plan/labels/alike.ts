@@ -1,5 +1,4 @@
 /** Most Nodes have the same labels as many others, so the label writes are worked out once for all that are alike. */
-import type { BindingSpec } from '../../api/binding.ts';
 import type { ClusterNode } from '../../types/cluster.ts';
 import { bindingOfManager, own } from '../../types/labels.ts';
 import { memoizedByObject } from '../../types/memoized.ts';
@@ -8,8 +7,6 @@ import { type LabelClaim, namedKeys } from './claim.ts';
 import { NodeLabels } from './node.ts';
 import type { RevertCounter } from './reverts.ts';
 
-/** One for the real plan, and one for the preview. */
-const MAX_CACHES = 2;
 const MAX_SHAPES = 1_000;
 const MAX_DECISIONS = 16;
 
@@ -30,82 +27,64 @@ interface Shape {
   readonly decisions: Map<string, LabelDecision>;
 }
 
-/** The shapes of Nodes under one list of claims. Nodes are immutable, so each is looked at once. */
-class ShapeCache {
-  readonly shapeOf = memoizedByObject((node: ClusterNode) => this.#classify(node));
-  readonly #byFingerprint = new Map<string, Shape>();
-  readonly #specs: readonly BindingSpec[];
-  readonly #positions: ReadonlyMap<string, number>;
-  readonly #keys: readonly (readonly string[])[];
-  /** The active claims that name a key, each with its position. */
-  readonly #asking: readonly (readonly [number, BindingSpec])[];
+/** Keeps the shapes of Nodes for as long as the claims ask for the same. A plan is the same with an empty cache. */
+export class ShapeCache {
+  #terms = '';
+  #shapeOf = shapesUnder([]);
 
-  constructor(claims: readonly LabelClaim[]) {
+  /** The Nodes, grouped by what is to be done on them. `claims` come oldest first. */
+  groupByDecision(
+    nodes: readonly ClusterNode[],
+    claims: readonly LabelClaim[],
+    counter: RevertCounter,
+  ): ReadonlyMap<LabelDecision, readonly ClusterNode[]> {
+    const terms = JSON.stringify(claims.map(termsOf));
     // The claims themselves are not kept, since each would keep its pass's plan in memory.
-    this.#specs = claims.map(({ binding }) => binding.spec);
-    this.#positions = new Map(claims.map(({ binding }, at) => [binding.metadata.name, at]));
-    this.#keys = claims.map(({ binding }) => namedKeys(binding));
-    this.#asking = [...this.#specs.entries()].filter(([at]) => claims[at]?.role === 'active' && this.#keys[at]?.length);
+    if (terms !== this.#terms) this.#shapeOf = shapesUnder(claims.map(({ binding, role }) => ({ binding, role })));
+    this.#terms = terms;
+    const claimsAt = (positions: readonly number[]): LabelClaim[] => positions.flatMap((at) => claims[at] ?? []);
+    return Map.groupBy(nodes, (node): LabelDecision => {
+      const { owners, involved, dependent, decisions } = this.#shapeOf(node);
+      const answers = claimsAt(dependent)
+        .map((claim) => answerOf(claim, node))
+        .join();
+      const known = decisions.get(answers);
+      if (known) return known;
+      const { writes, problems, countsReverts } = new NodeLabels(node, claimsAt(involved), counter);
+      const decision = { writes, problems, owners };
+      if (decisions.size >= MAX_DECISIONS) decisions.clear();
+      if (!countsReverts) decisions.set(answers, decision);
+      return decision;
+    });
   }
+}
 
-  #classify(node: ClusterNode): Shape {
-    const owners = labelOwnersOf(node).filter((name) => this.#positions.has(name));
-    const selecting = new Set(this.#asking.flatMap(([at, spec]) => (selects(spec, node) ? at : [])));
-    const owning = owners.flatMap((name) => this.#positions.get(name) ?? []);
+function termsOf({ binding: { metadata, spec }, role }: LabelClaim): unknown {
+  return [metadata.name, role, spec.nodeLabels && [spec.nodeLabels, spec.allNodes, spec.nodeSelector]];
+}
+
+/** Nodes are immutable, so each is looked at once. */
+function shapesUnder(claims: readonly Pick<LabelClaim, 'binding' | 'role'>[]): (node: ClusterNode) => Shape {
+  const byFingerprint = new Map<string, Shape>();
+  const positions = new Map(claims.map(({ binding }, at) => [binding.metadata.name, at]));
+  const keysAt = claims.map(({ binding }) => namedKeys(binding));
+  const asking = [...claims.entries()].filter(([at, { role }]) => role === 'active' && keysAt[at]?.length);
+  return memoizedByObject((node: ClusterNode) => {
+    const owners = labelOwnersOf(node).filter((name) => positions.has(name));
+    const selecting = new Set(asking.flatMap(([at, { binding }]) => (selects(binding.spec, node) ? at : [])));
+    const owning = owners.flatMap((name) => positions.get(name) ?? []);
     const involved = [...new Set([...selecting, ...owning])].sort((a, b) => a - b);
-    const keys = [...involved.flatMap((at) => this.#keys[at] ?? []), ...keysOfBindings(node)];
+    const keys = [...involved.flatMap((at) => keysAt[at] ?? []), ...keysOfBindings(node)];
     const values = keys.map((key) => own(node.labels, key));
     const identities = involved.length > 0 ? [idOf(node.labelWriters), idOf(node.ownedLabels)] : [];
     const fingerprint = JSON.stringify([identities, [...selecting], values]);
-
-    const known = this.#byFingerprint.get(fingerprint);
+    const known = byFingerprint.get(fingerprint);
     if (known) return known;
-    const dependent = involved.filter((at) => !selecting.has(at) || this.#specs[at]?.nodeLabels?.whenMember);
+    const dependent = involved.filter((at) => !selecting.has(at) || claims[at]?.binding.spec.nodeLabels?.whenMember);
     const shape = { owners, involved, dependent, decisions: new Map() };
-    if (this.#byFingerprint.size >= MAX_SHAPES) this.#byFingerprint.clear();
-    this.#byFingerprint.set(fingerprint, shape);
+    if (byFingerprint.size >= MAX_SHAPES) byFingerprint.clear();
+    byFingerprint.set(fingerprint, shape);
     return shape;
-  }
-}
-
-/** An LRU cache, keyed by what the claims ask for. It only saves time: a plan is the same without it. */
-const CACHES = new Map<string, ShapeCache>();
-
-function cacheFor(claims: readonly LabelClaim[]): ShapeCache {
-  const terms = JSON.stringify(
-    claims.map(({ binding: { metadata, spec }, role }) => [
-      metadata.name,
-      role,
-      spec.nodeLabels && [spec.nodeLabels, spec.allNodes, spec.nodeSelector],
-    ]),
-  );
-  const cache = CACHES.get(terms) ?? new ShapeCache(claims);
-  CACHES.delete(terms);
-  CACHES.set(terms, cache);
-  for (const old of [...CACHES.keys()].slice(0, -MAX_CACHES)) CACHES.delete(old);
-  return cache;
-}
-
-/** The Nodes, grouped by what is to be done on them. `claims` come oldest first. */
-export function groupByDecision(
-  nodes: readonly ClusterNode[],
-  claims: readonly LabelClaim[],
-  counter: RevertCounter,
-): ReadonlyMap<LabelDecision, readonly ClusterNode[]> {
-  const cache = cacheFor(claims);
-  const claimsAt = (positions: readonly number[]): LabelClaim[] => positions.flatMap((at) => claims[at] ?? []);
-  return Map.groupBy(nodes, (node): LabelDecision => {
-    const { owners, involved, dependent, decisions } = cache.shapeOf(node);
-    const answers = claimsAt(dependent)
-      .map((claim) => answerOf(claim, node))
-      .join();
-    const known = decisions.get(answers);
-    if (known) return known;
-    const { writes, problems, countsReverts } = new NodeLabels(node, claimsAt(involved), counter);
-    const decision = { writes, problems, owners };
-    if (decisions.size >= MAX_DECISIONS) decisions.clear();
-    if (!countsReverts) decisions.set(answers, decision);
-    return decision;
   });
 }
 

@@ -3,7 +3,7 @@ import type { ClusterNode } from '../../types/cluster.ts';
 import type { LabelBatch, LabelReverts } from '../../types/labels.ts';
 import { Clock } from '../observed/clock.ts';
 import { compareNames, counted, firstNames, someNames, type Problem } from '../problem.ts';
-import { groupByDecision } from './alike.ts';
+import { ShapeCache } from './alike.ts';
 import type { LabelClaim } from './claim.ts';
 import { findCycles } from './cycles.ts';
 import type { LabelProblem } from './node.ts';
@@ -35,12 +35,12 @@ interface NodeProblem extends LabelProblem {
   readonly node: string;
 }
 
-export function planLabels({ claims, nodes, reverts, now }: LabelInput): LabelPlan {
+export function planLabels({ claims, nodes, reverts, now }: LabelInput, cache = new ShapeCache()): LabelPlan {
   const cycles = findCycles(claims);
   const allowed = claims.map((claim) => (cycles.has(claim.binding.metadata.name) ? paused(claim) : claim));
   const clock = new Clock(now);
   const counter = new RevertCounter(reverts, clock);
-  const groups = [...groupByDecision(claims.length > 0 ? nodes : [], allowed, counter)];
+  const groups = [...cache.groupByDecision(claims.length > 0 ? nodes : [], allowed, counter)];
   const owners = new Set(groups.flatMap(([{ owners }]) => owners));
   const batches = groups.flatMap(([{ writes }, alike]) => (writes.length > 0 ? { writes, nodes: alike } : []));
   const labelProblems = groups.flatMap(([decision, alike]) =>
@@ -83,15 +83,8 @@ function progressOf(batches: readonly LabelBatch[]): [string, string][] {
 export function stalledLabels(bindings: readonly Binding[], reverts: LabelReverts, why: Problem): LabelPlan {
   const labelling = bindings.filter(({ spec }) => spec.nodeLabels).map(({ metadata }) => metadata.name);
   const problems = new Map(labelling.map((name) => [name, [why]]));
-  return {
-    batches: [],
-    problems,
-    notes: new Map(),
-    reverts,
-    owners: new Set(labelling),
-    lagging: new Set(labelling),
-    wakeAt: Infinity,
-  };
+  const owners = new Set(labelling);
+  return { batches: [], problems, notes: new Map(), reverts, owners, lagging: owners, wakeAt: Infinity };
 }
 
 function paused({ binding }: LabelClaim): LabelClaim {

@@ -2,10 +2,11 @@
 import { diff, sameItems } from '../../types/diff.ts';
 import { sameJSON } from '../../types/equal.ts';
 import { NeighbourIndex, newAttacherIndex } from '../bindings/neighbours.ts';
+import { ShapeCache } from '../labels/alike.ts';
 import type { PassContext } from '../pool/pool.ts';
 import { publishes } from '../services/publish.ts';
 import { conclude, type GroupPlan, type PlannedPools, planPools, type Shared } from './group-plan.ts';
-import { type Group, type Grouping, groupingOf } from './groups.ts';
+import { type Group, Grouping } from './groups.ts';
 import { Recording } from './recording.ts';
 import { type GroupedInput, type PassInput, PREMISES, TOUCHED } from './topics.ts';
 
@@ -29,13 +30,10 @@ export class GroupCache {
   /** By topic: the cached groups that asked about it. */
   readonly #askers = new Map<string, Set<Group>>();
   readonly #drafts = new Map<Group, GroupDraft>();
+  /** For `planLabels`. */
+  readonly labels = new ShapeCache();
   readonly #attachers = newAttacherIndex();
-  /** The groups that the next `finish` has to plan, besides new ones. */
-  readonly #uncached = new Set<Group>();
-  /** The last call of `finish`. While the groups stay the same, the next one replaces only some of its plans. */
-  #finished: { groups: readonly Group[]; sharing: ReadonlySet<Group>; plans: readonly GroupPlan[] } | undefined;
-  /** No plan in `#finished` expires before this. */
-  #firstExpiry = Infinity;
+  #grouping = new Grouping();
   #premises: readonly unknown[] = [];
   #last: GroupedInput | undefined;
   #pass!: PassContext;
@@ -45,13 +43,15 @@ export class GroupCache {
     const { input, nodes } = given;
     const premises = Object.values(PREMISES).map((valueIn) => valueIn(given));
     const last = sameItems(premises, this.#premises) ? this.#last : undefined;
-    const grouping = groupingOf(input, last?.grouping);
-    const next = { ...given, grouping };
+    const before = this.#grouping.groups;
+    const grouping = (this.#grouping = last ? this.#grouping : new Grouping());
+    grouping.update(input);
+    const next = { ...given, claimants: grouping.claimants };
     this.#pass = { ...given, neighbours: new NeighbourIndex(grouping.claimants, this.#attachers, input, nodes) };
     this.#drafts.clear();
 
     // With other premises every group is a new object, so all the old ones are gone.
-    for (const group of diff(this.#last?.grouping.groups ?? [], grouping.groups).gone) this.#drop(group);
+    for (const group of diff(before, grouping.groups).gone) this.#drop(group);
     const touched = new Set(last && Object.values(TOUCHED).flatMap((topicsOf) => topicsOf(last, next)));
     const suspects = new Set(touched.values().flatMap((topic) => this.#askers.get(topic) ?? []));
     for (const group of suspects) if (!this.#cached.get(group)?.recording.isCurrent(touched)) this.#drop(group);
@@ -65,25 +65,11 @@ export class GroupCache {
 
   /** The plan of each group. Only the groups in `sharing` can take anything from `shared`. */
   finish(groups: readonly Group[], sharing: ReadonlySet<Group>, shared: Shared): readonly GroupPlan[] {
-    const last = this.#finished;
-    const patches = last?.groups === groups && this.#pass.input.now < this.#firstExpiry;
-    const due = [...this.#uncached.union(sharing).union(last?.sharing ?? sharing)];
-    if (!patches) this.#firstExpiry = Infinity;
-    this.#finished = undefined;
-    this.#uncached.clear();
-    const planOf = (group: Group): GroupPlan => this.#planOf(group, shared, sharing.has(group));
-    const plans = patches ? [...last.plans] : groups.map(planOf);
-    for (const group of patches ? due : []) plans[groups.indexOf(group)] = planOf(group);
-    this.#finished = { groups, sharing, plans };
-    return plans;
-  }
-
-  #planOf(group: Group, shared: Shared, shares: boolean): GroupPlan {
-    const cached = this.#unexpired(group);
-    const share = shares ? shareOf(group, shared) : undefined;
-    const plan = cached && sameJSON(cached.share, share) ? cached.plan : this.#planAfresh(group, shared, share);
-    this.#firstExpiry = Math.min(this.#firstExpiry, plan.wakeAt);
-    return plan;
+    return groups.map((group) => {
+      const cached = this.#unexpired(group);
+      const share = sharing.has(group) ? shareOf(group, shared) : undefined;
+      return cached && sameJSON(cached.share, share) ? cached.plan : this.#planAfresh(group, shared, share);
+    });
   }
 
   #planAfresh(group: Group, shared: Shared, share: unknown): GroupPlan {
@@ -112,7 +98,6 @@ export class GroupCache {
 
   #keep(group: Group, cached: CachedPlan): void {
     this.#cached.set(group, cached);
-    this.#uncached.delete(group);
     for (const topic of cached.topics)
       this.#askers.set(topic, (this.#askers.get(topic) ?? new Set<Group>()).add(group));
   }
@@ -123,7 +108,6 @@ export class GroupCache {
       if (askers?.delete(group) && askers.size === 0) this.#askers.delete(topic);
     }
     this.#cached.delete(group);
-    this.#uncached.add(group);
   }
 }
 

@@ -8,9 +8,10 @@ import { AzureView } from '../observed/azure-view.ts';
 import { Clock } from '../observed/clock.ts';
 import { planDropped, withoutHeldMoves } from '../pool/dropped.ts';
 import { type BindingPlan, type PassContext, planPool, type PoolPlan, stalledPool } from '../pool/pool.ts';
+import type { Problem } from '../problem.ts';
 import type { AddressWrite, Publisher } from '../services/publish.ts';
 import { type FinalizerAction, finalizerActionOf, hasLetGo } from '../status/finalizer.ts';
-import { type BindingReport, reportOn, stalledReport } from '../status/report.ts';
+import { type BindingReport, reportOn, unplannedReport } from '../status/report.ts';
 import type { Group } from './groups.ts';
 import { newest, type OwedReads } from './owed-reads.ts';
 
@@ -88,13 +89,14 @@ export function conclude(
       addresses: publication.writes,
     };
   };
-  const conclusions = planned.bindings.map((one) =>
-    planned.faults.contain<Conclusion>(
-      `the binding ${one.binding.metadata.name}`,
-      () => conclusionOf(one),
-      (why) => ({ report: stalledReport(one.binding, why, input), finalizer: 'keep', gates: [], addresses: [] }),
-    ),
-  );
+  const conclusions = planned.bindings.map((one) => {
+    const { binding } = one;
+    const failed = (why: Problem): Conclusion => {
+      const report = unplannedReport(binding, why, input.bindingSeen(binding).at);
+      return { report, finalizer: 'keep', gates: [], addresses: [] };
+    };
+    return planned.faults.contain(`the binding ${binding.metadata.name}`, () => conclusionOf(one), failed);
+  });
   const pools = [...planned.pools.values()];
   const views = pools.flatMap((pool) => [pool.azure, readBacksOf(pool, pass)]);
   const [reads, queries] = [newest(views.map((view) => view.reads)), advice.reads];
@@ -104,7 +106,18 @@ export function conclude(
     reads.size + queries.size + planned.faults.all.size > 0 ||
     conclusions.some(({ gates, addresses }) => gates.length + addresses.length > 0) ||
     pools.some(({ outcomes }) => outcomes.values().some(({ change }) => change));
-  return { ...planned, conclusions, reads, queries, consulted, wakeAt, hasWork };
+  // No spread, which would give each plan a shape of its own, and slow every loop over all groups.
+  return {
+    pools: planned.pools,
+    bindings: planned.bindings,
+    faults: planned.faults,
+    conclusions,
+    reads,
+    queries,
+    consulted,
+    wakeAt,
+    hasWork,
+  };
 }
 
 /** The reads that confirm a pool's writes get a view of their own, since status does not wait for them. */

@@ -1,62 +1,78 @@
 /** Bindings that share a pool are planned together, and apart from all others. */
 import type { Binding } from '../../api/binding.ts';
-import { changedKeys, indexBy, sameItems } from '../../types/diff.ts';
+import { bothVersions, ListIndex, sameItems, valuesOf } from '../../types/diff.ts';
 import type { Ledger } from '../../types/ledger.ts';
-import { memoizedByObject } from '../../types/memoized.ts';
-import { type Claimant, claimsOf, oldestFirst, ownersIn, roleOf, undrainingFirst } from '../bindings/claims.ts';
+import { byAge, type Claimant, claimsOf, ownersIn, roleOf, undrainingFirst } from '../bindings/claims.ts';
 import type { PlanInput } from '../input.ts';
 import { Clock } from '../observed/clock.ts';
+import { compareNames } from '../problem.ts';
 
 export interface Group {
-  /** The name of its oldest binding. For a pool that only a ledger names, the pool's id. */
-  readonly key: string;
-  /** Oldest first. */
-  readonly claimants: Claimant[];
-  readonly pools: string[];
-}
-
-/** Which bindings claim which pools. A claimant or a group that has not changed stays the same object. */
-export interface Grouping extends Pick<PlanInput, 'ledgers'>, Pick<PlanInput['cluster'], 'bindings'> {
-  /** Oldest first. */
+  /** Oldest first. None for a pool that only a ledger names. */
   readonly claimants: readonly Claimant[];
-  readonly groups: readonly Group[];
-  /** The UIDs of deleted bindings that may yet prove part of an uninstall. */
-  readonly unconfirmed: readonly string[];
-  readonly wakeAt: number;
+  readonly pools: readonly string[];
 }
 
-/** Returns `earlier` itself if no binding, ledger or deadline has changed it. */
-export function groupingOf(input: PlanInput, earlier?: Grouping): Grouping {
-  const { ledgers, cluster, now } = input;
-  const [bindings, unconfirmed] = [cluster.bindings, [...(cluster.unconfirmedDeletions ?? [])]];
-  const usable = earlier && sameItems(earlier.unconfirmed, unconfirmed) ? earlier : undefined;
-  if (usable?.bindings === bindings && now < usable.wakeAt && changedKeys(usable.ledgers, ledgers).length === 0)
-    return usable;
+/** Which bindings claim which pools. A claimant or a group that a change does not reach stays the same object. */
+export class Grouping {
+  claimants: readonly Claimant[] = [];
+  /** By the age of their oldest bindings. */
+  groups: readonly Group[] = [];
+  /** When time alone may change a claimant. */
+  wakeAt = Infinity;
+  #last = { bindings: [] as readonly Binding[], ledgers: [] as readonly Ledger[], unconfirmed: new Set<string>() };
+  readonly #known = new WeakMap<Binding, Claimant>();
+  readonly #ledgersByOwner = new ListIndex<Ledger>(
+    (ledger) => [...ownersIn(ledger)],
+    (a, b) => compareNames(a.pool, b.pool),
+  );
+  readonly #claimantsByKey = new ListIndex(keysOf, byAge);
+  readonly #groupsByKey = new ListIndex<Group>((group) => [...group.pools, ...group.claimants.map(nameOf)], inOrder);
 
-  const known = new Map(earlier?.claimants.map((claimant) => [claimant.binding, claimant]));
-  const byOwner = indexBy(ledgers.values(), ownersIn);
-  const claimants = bindings.toSorted(oldestFirst).map((binding) => {
-    const [before, own] = [known.get(binding), byOwner.get(binding.metadata.name) ?? []];
-    const { uid } = binding.metadata;
-    const sameDeletion = usable !== undefined || earlier?.unconfirmed.includes(uid) === unconfirmed.includes(uid);
-    const fits = before && sameDeletion && now < before.wakeAt && sameItems(before.ledgers, own);
-    return fits ? before : claimantOf(binding, own, input);
-  });
-  const byKey = new Map(earlier?.groups.map((group) => [group.key, group]));
-  const groups = groupsOf(claimants, ledgers.keys()).map((group) => {
-    const before = byKey.get(group.key);
-    return before && sameItems(before.claimants, group.claimants) ? before : group;
-  });
-  const wakeAt = claimants.reduce((first, claimant) => Math.min(first, claimant.wakeAt), Infinity);
-  return { bindings, ledgers, unconfirmed, claimants, groups, wakeAt };
-}
+  /** The groups of these bindings or pools. */
+  groupsWith(keys: readonly string[]): Group[] {
+    return keys.flatMap((key) => this.#groupsByKey.find(this.groups, key));
+  }
 
-const byBinding = memoizedByObject((groups: readonly Group[]) =>
-  indexBy(groups, ({ claimants }) => claimants.map(({ binding }) => binding.metadata.name)),
-);
+  update(input: PlanInput): void {
+    const { bindings, unconfirmedDeletions } = input.cluster;
+    const [ledgers, unconfirmed] = [valuesOf(input.ledgers), new Set(unconfirmedDeletions)];
+    const changedPools = bothVersions(this.#last.ledgers, ledgers).map(({ pool }) => pool);
+    const decided = unconfirmed.symmetricDifference(this.#last.unconfirmed);
+    if (bindings === this.#last.bindings && changedPools.length + decided.size === 0 && input.now < this.wakeAt) return;
+    const claimants = bindings.map((binding) => {
+      const [known, own] = [this.#known.get(binding), this.#ledgersByOwner.find(ledgers, binding.metadata.name)];
+      const fits = known && input.now < known.wakeAt && sameItems(known.ledgers, own);
+      if (fits && !decided.has(binding.metadata.uid)) return known;
+      const claimant = claimantOf(binding, own, input);
+      this.#known.set(binding, claimant);
+      return claimant;
+    });
+    const unclaimed = changedPools.filter((pool) => this.#claimantsByKey.find(claimants, pool).length === 0);
+    const touched = [...unclaimed, ...bothVersions(this.claimants, claimants).flatMap(keysOf)];
+    const dissolved = new Set(this.groupsWith(touched));
+    [this.claimants, this.#last] = [claimants, { bindings, ledgers, unconfirmed }];
+    this.wakeAt = claimants.reduce((first, { wakeAt }) => Math.min(first, wakeAt), Infinity);
+    const formed = this.#groupsAround(new Set([...touched, ...[...dissolved].flatMap(({ pools }) => pools)]), input);
+    this.groups = [...this.groups.filter((group) => !dissolved.has(group)), ...formed].sort(inOrder);
+  }
 
-export function groupsWith(bindings: readonly string[], groups: readonly Group[]): Group[] {
-  return bindings.flatMap((name) => byBinding(groups).get(name) ?? []);
+  /** From each of these bindings and pools, follows the claims as far as they lead. */
+  *#groupsAround(open: Set<string>, { ledgers }: PlanInput): Generator<Group> {
+    for (const start of open) {
+      const [keys, found] = [new Set([start]), new Set<Claimant>()];
+      for (const key of keys) {
+        open.delete(key);
+        for (const claimant of this.#claimantsByKey.find(this.claimants, key)) {
+          found.add(claimant);
+          for (const next of keysOf(claimant)) keys.add(next);
+        }
+      }
+      const claimants = [...found].sort(byAge);
+      if (found.size > 0) yield { claimants, pools: [...new Set(claimants.flatMap(poolsOf))] };
+      else if (ledgers.has(start)) yield { claimants, pools: [start] };
+    }
+  }
 }
 
 function claimantOf(binding: Binding, ledgers: readonly Ledger[], input: PlanInput): Claimant {
@@ -66,31 +82,12 @@ function claimantOf(binding: Binding, ledgers: readonly Ledger[], input: PlanInp
   return { binding, role, claims, ledgers, wakeAt: clock.wakeAt };
 }
 
-/** `claimants` come oldest first, and `withLedger` are the pools that have a ledger. */
-function groupsOf(claimants: readonly Claimant[], withLedger: Iterable<string>): Group[] {
-  // Each claimant points to an older one of its group, or to itself.
-  const older = claimants.map((_, index) => index);
-  const oldestOf = (index: number): number => {
-    const next = older[index] ?? index;
-    return next === index ? index : (older[index] = oldestOf(next));
-  };
-  const firstClaimant = new Map<string, number>();
-  for (const [index, { claims }] of claimants.entries()) {
-    for (const { pool } of claims) {
-      const first = firstClaimant.get(pool) ?? index;
-      firstClaimant.set(pool, first);
-      const [a, b] = [oldestOf(first), oldestOf(index)];
-      older[Math.max(a, b)] = Math.min(a, b);
-    }
-  }
+const nameOf = ({ binding }: Claimant): string => binding.metadata.name;
+const poolsOf = ({ claims }: Claimant): string[] => claims.map(({ pool }) => pool);
+const keysOf = (claimant: Claimant): string[] => [nameOf(claimant), ...poolsOf(claimant)];
 
-  const groups = new Map<number, Group>();
-  for (const [index, claimant] of claimants.entries()) {
-    const group = groups.get(oldestOf(index));
-    if (group) group.claimants.push(claimant);
-    else groups.set(index, { key: claimant.binding.metadata.name, claimants: [claimant], pools: [] });
-  }
-  for (const [pool, index] of firstClaimant) groups.get(oldestOf(index))?.pools.push(pool);
-  const unclaimed = [...withLedger].filter((pool) => !firstClaimant.has(pool));
-  return [...groups.values(), ...unclaimed.map((pool) => ({ key: pool, claimants: [], pools: [pool] }))];
+function inOrder(a: Group, b: Group): number {
+  const [first, second] = [a.claimants[0], b.claimants[0]];
+  if (first && second) return byAge(first, second);
+  return Number(!first) - Number(!second) || compareNames(a.pools.join(), b.pools.join());
 }

@@ -28,6 +28,8 @@ export class Plan {
    * the input is `hypothetical`, it lacks the groups that those bindings' reports do not depend on.
    */
   readonly preview?: Plan;
+  /** By pool, for the groups that have work to do. */
+  readonly busyPools: ReadonlyMap<string, PoolPlan>;
   /** By target. */
   readonly writes: ReadonlyMap<string, readonly PoolChanges[]>;
   readonly reads: OwedReads;
@@ -48,7 +50,8 @@ export class Plan {
     const readers = preview ? [...busy, preview] : busy;
     this.reads = newest(readers.map(({ reads }) => reads));
     this.queries = newest(readers.map(({ queries }) => queries));
-    this.writes = writesOf(poolsIn(busy).values());
+    this.busyPools = poolsIn(busy);
+    this.writes = writesOf(this.busyPools.values());
     this.gates = busy.flatMap(({ conclusions }) => conclusions.flatMap(({ gates }) => gates));
     this.addresses = busy.flatMap(({ conclusions }) => conclusions.flatMap(({ addresses }) => addresses));
     this.faults = new Map([...labelFaults, ...busy.flatMap(({ faults }) => [...faults.all])]);
@@ -87,12 +90,7 @@ export class PlanReader {
     const changesIn = <Part>(
       partsIn: (some: readonly GroupPlan[]) => Map<string, Part>,
     ): Map<string, Part | undefined> =>
-      new Map([
-        ...partsIn(gone)
-          .keys()
-          .map((key) => [key, undefined] as const),
-        ...partsIn(added),
-      ]);
+      new Map([...[...partsIn(gone)].map(([key]) => [key, undefined] as const), ...partsIn(added)]);
     return { pools: changesIn(poolsIn), conclusions: changesIn(conclusionsIn) };
   }
 }

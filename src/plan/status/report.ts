@@ -108,18 +108,10 @@ export function reportOn(
   };
 }
 
-/** For a binding whose report threw. */
-export function stalledReport(binding: Binding, why: Problem, input: RuleInput): BindingReport {
-  const { labelSelection } = binding.status ?? {};
+/** For a binding that could not be planned. */
+export function unplannedReport(binding: Binding, why: Problem, seenAt: number, readAt = Infinity): BindingReport {
   const empty = { pools: [], nodes: [], warnings: [], needsWorker: false, unread: true, found: false };
-  return {
-    ...empty,
-    binding,
-    problems: [why],
-    labelSelection,
-    readAt: Infinity,
-    seenAt: input.bindingSeen(binding).at,
-  };
+  return { ...empty, binding, problems: [why], labelSelection: binding.status?.labelSelection, readAt, seenAt };
 }
 
 function withApprovalCommand(problem: Problem, binding: Binding): Problem {

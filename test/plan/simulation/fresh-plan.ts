@@ -1,7 +1,8 @@
 /** The planner's cache may save work, and must change no result. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Pass } from '../../../src/controller/reconciler.ts';
-import { type Plan, plan } from '../../../src/plan/plan.ts';
+import type { Plan } from '../../../src/plan/pass/result.ts';
+import { plan } from '../../../src/plan/plan.ts';
 import { patchesOf } from '../../../src/types/labels.ts';
 
 function resultsOf({ writes, reads, queries, consulted, pools, reports, groups, gates, addresses, labels }: Plan) {

@@ -1,58 +1,46 @@
 import { Counter, Gauge, Histogram } from 'prom-client';
-import { monotonicNow } from './clock.ts';
+import { conditionOf } from '../api/terms.ts';
+import type { BindingReport } from '../plan/status/report.ts';
+import { sum } from '../plan/status/status.ts';
+import { monotonicNow } from '../telemetry/clock.ts';
 
-/** What the metrics show of one binding. A number that is not finite leaves its series out. */
-export interface BindingFigures {
-  readonly name: string;
-  readonly wanted: number;
-  readonly confirmed: number;
-  readonly held: number;
-  readonly foreign: number;
-  readonly serving: number;
-  readonly failingProbes: number;
-  /** The conditions other than `Ready`, `Reconciling` and `Stalled`. */
-  readonly conditions: readonly { readonly type: string; readonly status: string; readonly reason: string }[];
-  /** When the oldest read of Azure that the binding depends on was made. Infinity if it depends on none. */
-  readonly readAt: number;
-  /** `Ready`, `Reconciling` or `Stalled`, with its reason. Both are absent until a status has been written. */
-  readonly state?: string;
-  readonly reason?: string;
-}
+/** By binding. */
+const reports = new Map<string, BindingReport>();
 
-/** By name. */
-const bindings = new Map<string, BindingFigures>();
-
-function perBinding(name: string, help: string, valueOf: (binding: BindingFigures) => number): Gauge {
+/** A value that is not finite leaves the binding's series out. */
+function perBinding(name: string, help: string, valueOf: (report: BindingReport) => number): Gauge {
   return new Gauge({
     name,
     help,
     labelNames: ['binding'],
     collect(): void {
       this.reset();
-      for (const binding of bindings.values())
-        if (Number.isFinite(valueOf(binding))) this.set({ binding: binding.name }, valueOf(binding));
+      for (const [binding, report] of reports)
+        if (Number.isFinite(valueOf(report))) this.set({ binding }, valueOf(report));
     },
   });
 }
 
-perBinding('poolbinder_members_wanted', 'Members that belong in the pools of a binding.', ({ wanted }) => wanted);
-perBinding(
-  'poolbinder_members_confirmed',
-  'Wanted members that a read of Azure confirmed.',
-  ({ confirmed }) => confirmed,
-);
-perBinding('poolbinder_members_serving', 'Members that take traffic.', ({ serving }) => serving);
-perBinding(
-  'poolbinder_members_failing_probe',
-  "Members that fail Azure's probe.",
-  ({ failingProbes }) => failingProbes,
-);
+/** A count that has not been read is unknown, not 0. */
+function count(field: 'wanted' | 'members' | 'held' | 'foreign' | 'serving'): (report: BindingReport) => number {
+  return ({ pools, unread }) => (unread || pools.some((pool) => pool[field] === undefined) ? NaN : sum(pools, field));
+}
+
+function failingProbes({ binding, unread, health }: BindingReport): number {
+  const probes = [...(health?.pools.values() ?? [])].flatMap((pool) => [...pool.probes.values()]);
+  return binding.spec.health?.probes && !unread ? probes.filter(({ result }) => result === 'failing').length : NaN;
+}
+
+perBinding('poolbinder_members_wanted', 'Members that belong in the pools of a binding.', count('wanted'));
+perBinding('poolbinder_members_confirmed', 'Wanted members that a read of Azure confirmed.', count('members'));
+perBinding('poolbinder_members_serving', 'Members that take traffic.', count('serving'));
+perBinding('poolbinder_members_failing_probe', "Members that fail Azure's probe.", failingProbes);
 perBinding(
   'poolbinder_members_foreign',
   "Members of a binding's pools that poolbinder does not own.",
-  ({ foreign }) => foreign,
+  count('foreign'),
 );
-perBinding('poolbinder_removals_held', 'Members whose removal a guard holds back.', ({ held }) => held);
+perBinding('poolbinder_removals_held', 'Members whose removal a guard holds back.', count('held'));
 perBinding(
   'poolbinder_verified_read_age_seconds',
   'Time since the oldest read of Azure that the status of a binding depends on.',
@@ -65,8 +53,10 @@ new Gauge({
   labelNames: ['binding', 'state', 'reason'],
   collect(): void {
     this.reset();
-    for (const { name, state, reason } of bindings.values())
-      if (state && reason) this.set({ binding: name, state, reason }, 1);
+    for (const [name, { binding }] of reports) {
+      const state = conditionOf(binding.status, 'Reconciling', 'Stalled') ?? conditionOf(binding.status, 'Ready');
+      if (state) this.set({ binding: name, state: state.type, reason: state.reason }, 1);
+    }
   },
 });
 
@@ -76,8 +66,9 @@ new Gauge({
   labelNames: ['binding', 'type', 'status', 'reason'],
   collect(): void {
     this.reset();
-    for (const { name, conditions } of bindings.values()) {
-      for (const { type, status, reason } of conditions) this.set({ binding: name, type, status, reason }, 1);
+    for (const [name, { binding }] of reports) {
+      for (const { type, status, reason } of binding.status?.conditions ?? [])
+        if (!['Ready', 'Reconciling', 'Stalled'].includes(type)) this.set({ binding: name, type, status, reason }, 1);
     }
   },
 });
@@ -123,22 +114,17 @@ export const planSeconds = new Histogram({
 
 export const leading = new Gauge({ name: 'poolbinder_leader', help: '1 on the controller that leads, else 0.' });
 
-export function exposeBinding(figures: BindingFigures): void {
-  const binding = figures.name;
+export function exposeBinding(binding: string, report: BindingReport): void {
   // Prometheus misses the increment that creates a series, so the counters that alerts use start at 0.
-  if (!bindings.has(binding)) {
+  if (!reports.has(binding)) {
     driftRepaired.inc({ binding }, 0);
     for (const change of ['Draining', 'Removed']) countMemberChange({ binding, change, cause: 'Terminating' }, 0);
   }
-  bindings.set(binding, figures);
-}
-
-export function exposedBindings(): Iterable<string> {
-  return bindings.keys();
+  reports.set(binding, report);
 }
 
 export function withdrawBinding(binding: string): void {
-  bindings.delete(binding);
+  reports.delete(binding);
   driftRepaired.remove({ binding });
   for (const labels of changeSeries.get(binding)?.values() ?? []) memberChanges.remove(labels);
   changeSeries.delete(binding);
