@@ -12,7 +12,7 @@ const MAY_IMPORT: Record<string, readonly string[]> = {
   telemetry: [],
   types: ['api'],
   plan: ['api', 'types'],
-  azure: ['types', 'telemetry'],
+  azure: ['types', 'budget', 'telemetry'],
   queue: ['types', 'telemetry'],
   budget: ['types', 'queue', 'telemetry'],
   kube: ['api', 'types', 'telemetry'],

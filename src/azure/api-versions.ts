@@ -1,4 +1,4 @@
-import type { Call } from '../types/budget.ts';
+import type { Call } from '../budget/buckets.ts';
 import type { CloudName } from './clouds.ts';
 
 export type Provider = 'network' | 'compute';

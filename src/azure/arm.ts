@@ -1,10 +1,11 @@
-import type { Budget, Call, RequestOptions } from '../types/budget.ts';
+import type { Call } from '../budget/buckets.ts';
+import type { Budget, RequestOptions } from '../budget/budget.ts';
 import type { WorkerClock } from '../types/worker-clock.ts';
 import { providerOf } from './api-versions.ts';
 import { type ArmResponse, AzureError, isGone, malformed, responseError, throttleOf } from './failure.ts';
 import { AzureOperation, type Get } from './operation.ts';
 import type { Transport, ConditionalWrite } from './transport.ts';
-import type { Resource } from './wire.ts';
+import { type Resource, textOf } from './wire.ts';
 
 /** Sends one write, for which the budget has been charged. */
 export type WritePermit = (write: ConditionalWrite) => Promise<AzureOperation>;
@@ -30,10 +31,8 @@ export class Arm {
 
   /** Undefined means that Azure says it does not exist. */
   async get<R extends Resource>(call: Call, options: RequestOptions): Promise<R | undefined> {
-    const response = await this.#read(call, this.#transport.urlOf(call), options);
-    if (isGone(response)) return undefined;
-    await this.#expectSuccess(call, response);
-    return { etag: response.headers.etag, ...resourceIn<R>(call, response.body) };
+    const response = await this.#find(call, options);
+    return response && { etag: response.headers.etag, ...resourceIn<R>(call, response.body) };
   }
 
   /** Fails unless every page is read. Items go through `trim` as each page arrives, to keep large lists small. */
@@ -44,74 +43,58 @@ export class Arm {
   /** As `list`, for items that are not resources. */
   async listValues<T>(call: Call, options: RequestOptions, trim: (item: unknown) => T): Promise<T[] | undefined> {
     const items: T[] = [];
-    const visited = new Set<string>();
-    for (let url = this.#transport.urlOf(call); !visited.has(url);) {
-      const first = visited.size === 0;
-      visited.add(url);
+    // A function of its own, so that a page of many megabytes is garbage before the next page arrives.
+    const readPage = async (link?: string): Promise<{ readonly nextLink: string } | undefined> => {
       // Deferring halfway would throw away the pages already paid for.
-      const page = await this.#page(call, url, first ? options : { ...options, deferrable: false }, trim, first);
+      const page = await (link
+        ? this.#follow(call, link, { ...options, deferrable: false })
+        : this.#find(call, options));
       if (!page) return undefined;
-      items.push(...page.items);
-      if (page.next === undefined) return items;
-      url = page.next;
+      const { value, nextLink } = (page.body ?? {}) as { value?: unknown; nextLink?: unknown };
+      if (!Array.isArray(value)) throw malformed(call.resource, 'The answer is not a list.');
+      for (const item of value) items.push(trim(item));
+      return { nextLink: textOf(nextLink) };
+    };
+    const visited = new Set<string>();
+    let page = await readPage();
+    for (; page?.nextLink; page = await readPage(page.nextLink)) {
+      if (visited.has(page.nextLink)) throw malformed(call.resource, 'The pages of the list go round in a circle.');
+      visited.add(page.nextLink);
     }
-    throw malformed(call.resource, 'The pages of the list go round in a circle.');
+    return page && items;
   }
 
   /** Waits for budget but sends nothing, so that the caller can decide what to write after the wait. */
   async permit(call: Call, options: RequestOptions): Promise<WritePermit> {
     const url = this.#transport.urlOf(call);
     await this.#budget.take(call, options);
-    return async (write) => {
-      const response = await this.#transport.send(call, url, write);
-      await this.#expectSuccess(call, response);
-      return this.#operationOf(call, response, options);
-    };
+    return async (write) =>
+      this.#operationOf(call, await this.#successful(call, await this.#transport.send(call, url, write)), options);
   }
 
   /** Sends a POST that changes nothing, once, and waits for its result. Undefined means that there is no such resource. */
   async query(call: Call, options: RequestOptions): Promise<{ readonly output: unknown } | undefined> {
-    const accepted = await this.#read(call, this.#transport.urlOf(call), options);
-    if (isGone(accepted)) return undefined;
-    await this.#expectSuccess(call, accepted);
-    return { output: await this.#operationOf(call, accepted, options).output(options.signal) };
+    const accepted = await this.#find(call, options);
+    return accepted && { output: await this.#operationOf(call, accepted, options).output(options.signal) };
   }
 
   spacingMs(call: Call): number {
     return this.#budget.spacingMs(call);
   }
 
-  /** This is a separate function so that a page of many megabytes is garbage before the next page arrives. */
-  async #page<T>(
-    call: Call,
-    url: string,
-    options: RequestOptions,
-    trim: (item: unknown) => T,
-    mayBeGone: boolean,
-  ): Promise<{ readonly items: T[]; readonly next?: string } | undefined> {
-    const response = await this.#read(call, url, options);
-    if (isGone(response) && mayBeGone) return undefined;
-    await this.#expectSuccess(call, response);
-    const { value, nextLink } = (response.body ?? {}) as { value?: unknown; nextLink?: unknown };
-    if (!Array.isArray(value)) throw malformed(call.resource, 'The answer is not a list.');
-    const items = value.map((item) => trim(item));
-    return typeof nextLink === 'string' && nextLink !== ''
-      ? { items, next: this.#transport.follow(call, nextLink) }
-      : { items };
-  }
-
   #operationOf(call: Call, accepted: ArmResponse, { urgent }: RequestOptions): AzureOperation {
     const poll: Call = { operation: `${providerOf(call)}Operation.poll`, resource: call.resource };
-    const get: Get = async (link, signal) => {
-      const response = await this.#read(poll, this.#transport.follow(poll, link), {
-        urgent,
-        deferrable: false,
-        signal,
-      });
-      await this.#expectSuccess(poll, response);
-      return response;
-    };
+    const get: Get = (link, signal) => this.#follow(poll, link, { urgent, deferrable: false, signal });
     return new AzureOperation(call.resource, accepted, get, this.#clock);
+  }
+
+  async #find(call: Call, options: RequestOptions): Promise<ArmResponse | undefined> {
+    const response = await this.#read(call, this.#transport.urlOf(call), options);
+    return isGone(response) ? undefined : this.#successful(call, response);
+  }
+
+  async #follow(call: Call, link: string, options: RequestOptions): Promise<ArmResponse> {
+    return this.#successful(call, await this.#read(call, this.#transport.follow(call, link), options));
   }
 
   async #read(call: Call, url: string, options: RequestOptions): Promise<ArmResponse> {
@@ -119,8 +102,8 @@ export class Arm {
     return this.#transport.send(call, url);
   }
 
-  async #expectSuccess(call: Call, response: ArmResponse): Promise<void> {
-    if (response.status >= 200 && response.status < 300) return;
+  async #successful(call: Call, response: ArmResponse): Promise<ArmResponse> {
+    if (response.status >= 200 && response.status < 300) return response;
     const error = responseError(call.resource, response);
     if (error.failure.kind !== 'throttled') throw error;
     throw new AzureError(error.failure, { waitMs: await this.#budget.throttled(call, throttleOf(response)) });

@@ -1,11 +1,10 @@
-import type { Budget, RequestOptions } from '../types/budget.ts';
+import type { Budget, RequestOptions } from '../budget/budget.ts';
 import { canonical } from '../types/ids.ts';
 import type { State } from '../types/observation.ts';
 import { systemClock } from '../types/worker-clock.ts';
 import { type ApiVersions, COMPUTE_API_VERSIONS, NETWORK_API_VERSION } from './api-versions.ts';
 import { Arm } from './arm.ts';
-import type { AuthMethod } from './auth-methods.ts';
-import { type CloudName, CLOUDS } from './clouds.ts';
+import { type AuthMethod, type CloudName, CLOUDS } from './clouds.ts';
 import { createCredential, type Environment } from './credentials.ts';
 import { readState } from './read.ts';
 import { SignIn } from './sign-in.ts';

@@ -1,3 +1,7 @@
+/** Where and how to sign in. Parsing flags needs these, and must not load the identity library. */
+export const AUTH_METHODS = ['workload-identity', 'managed-identity', 'client-secret', 'azure-cli'] as const;
+export type AuthMethod = (typeof AUTH_METHODS)[number];
+
 export const CLOUD_NAMES = ['public', 'usgovernment', 'china'] as const;
 
 export type CloudName = (typeof CLOUD_NAMES)[number];

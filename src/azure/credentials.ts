@@ -6,8 +6,7 @@ import {
   type TokenCredential,
   WorkloadIdentityCredential,
 } from '@azure/identity';
-import type { AuthMethod } from './auth-methods.ts';
-import { type Cloud, cloudOfAuthority, CLOUDS, isKnownAuthority } from './clouds.ts';
+import { type AuthMethod, type Cloud, cloudOfAuthority, CLOUDS, isKnownAuthority } from './clouds.ts';
 import { SignInError } from './failure.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;

@@ -1,6 +1,6 @@
 import type { ErrorDetail } from '@azure/arm-network';
+import type { Throttle } from '../budget/budget.ts';
 import { shortened } from '../text/cut.ts';
-import type { Throttle } from '../types/budget.ts';
 import type { Failure, FailureKind } from '../types/failure.ts';
 import { canonical } from '../types/ids.ts';
 import { messageOf } from '../telemetry/log.ts';

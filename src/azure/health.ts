@@ -1,6 +1,7 @@
 /** What the probe of one load balancing rule sees. */
 import type { LoadBalancerHealthPerRulePerBackendAddress } from '@azure/arm-network';
-import type { Call, RequestOptions } from '../types/budget.ts';
+import type { Call } from '../budget/buckets.ts';
+import type { RequestOptions } from '../budget/budget.ts';
 import { canonicalIP, configurationNameOf, interfaceOwnerOf } from '../types/ids.ts';
 import type { ProbeResult, State } from '../types/observation.ts';
 import type { Arm } from './arm.ts';

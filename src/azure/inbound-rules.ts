@@ -1,8 +1,7 @@
 import type { FrontendIPConfiguration, InboundNatRule, LoadBalancer, LoadBalancingRule } from '@azure/arm-network';
 import { canonical, typeOf } from '../types/ids.ts';
 import type { Frontend, InboundRule } from '../types/observation.ts';
-import { addressIn } from './public-ip.ts';
-import { idOf, idsOf, itemsOf, nameIn, type Reference, textOf, type Wire } from './wire.ts';
+import { addressIn, idOf, idsOf, itemsOf, nameIn, type Reference, textOf, type Wire } from './wire.ts';
 
 /** By pool id, in lower case. A malformed field is ignored, so that an unreadable rule does not hide the pools. */
 export function inboundRulesOf({ properties }: Wire<LoadBalancer>): Map<string, InboundRule[]> {

@@ -1,6 +1,6 @@
 import type * as compute from '@azure/arm-compute';
 import type * as network from '@azure/arm-network';
-import type { Operation } from '../types/budget.ts';
+import type { Operation } from '../budget/buckets.ts';
 import { canonical, type IPFamily, sameID } from '../types/ids.ts';
 import type { Attachment, MainConfigurations } from '../types/observation.ts';
 import type { PoolChanges } from '../types/order.ts';

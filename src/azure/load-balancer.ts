@@ -1,5 +1,5 @@
 import type { LoadBalancer } from '@azure/arm-network';
-import type { RequestOptions } from '../types/budget.ts';
+import type { RequestOptions } from '../budget/budget.ts';
 import { canonical, configurationNameOf, interfaceOwnerOf } from '../types/ids.ts';
 import { type LoadBalancerState, type PoolState, sizeOf } from '../types/observation.ts';
 import type { Arm } from './arm.ts';

@@ -1,4 +1,4 @@
-import { Deferred } from '../types/budget.ts';
+import { Deferred } from '../budget/budget.ts';
 import { sleep, type WorkerClock } from '../types/worker-clock.ts';
 import { messageOf } from '../telemetry/log.ts';
 import { type ArmResponse, AzureError, operationError, requestIDOf, retryAfterOf } from './failure.ts';

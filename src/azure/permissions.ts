@@ -1,5 +1,5 @@
 /** The caller's own rights on a resource group or a resource. */
-import type { RequestOptions } from '../types/budget.ts';
+import type { RequestOptions } from '../budget/budget.ts';
 import type { Grant, State } from '../types/observation.ts';
 import type { Arm } from './arm.ts';
 import { malformed } from './failure.ts';

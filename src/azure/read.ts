@@ -1,13 +1,16 @@
-import type { RequestOptions } from '../types/budget.ts';
+import type { PublicIPAddress } from '@azure/arm-network';
+import type { RequestOptions } from '../budget/budget.ts';
 import { kindOf } from '../types/ids.ts';
 import type { State } from '../types/observation.ts';
 import type { Arm } from './arm.ts';
 import { queryHealth } from './health.ts';
 import { loadBalancerState, readLoadBalancer } from './load-balancer.ts';
 import { readPermissions } from './permissions.ts';
-import { readPublicIP } from './public-ip.ts';
 import { listInstances, readScaleSet, readScaleSetList, scaleSetState } from './scale-set.ts';
 import { readInterface, readVirtualMachine, readVirtualMachineList, virtualMachineState } from './virtual-machine.ts';
+import { addressIn, type Resource, type Wire } from './wire.ts';
+
+type PublicIPJSON = Wire<PublicIPAddress> & Resource;
 
 const MISSING: State = { kind: 'missing' };
 
@@ -33,8 +36,10 @@ export async function readState(arm: Arm, target: string, options: RequestOption
       return readScaleSetList(arm, target, options);
     case 'virtualMachineList':
       return readVirtualMachineList(arm, target, options);
-    case 'publicIP':
-      return readPublicIP(arm, target, options);
+    case 'publicIP': {
+      const json = await arm.get<PublicIPJSON>({ operation: 'publicIP.get', resource: target }, options);
+      return json ? { kind: 'publicIP', ip: addressIn(json.properties.ipAddress) } : MISSING;
+    }
     case 'healthQuery':
       return queryHealth(arm, target, options);
     case 'permissions':

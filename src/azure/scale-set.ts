@@ -1,13 +1,12 @@
 import { hash } from 'node:crypto';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { VirtualMachineScaleSet, VirtualMachineScaleSetVM } from '@azure/arm-compute';
-import type { RequestOptions } from '../types/budget.ts';
+import type { RequestOptions } from '../budget/budget.ts';
 import { canonical } from '../types/ids.ts';
 import type { ScaleSetModel, ScaleSetState, State } from '../types/observation.ts';
 import type { Arm } from './arm.ts';
 import { type Attachable, attachmentOf, editInterfaces, type PoolReferences, membershipIn } from './interfaces.ts';
-import { referencesIn } from './references.ts';
-import { type Resource, statusOf, type Wire } from './wire.ts';
+import { referencesIn, type Resource, statusOf, type Wire } from './wire.ts';
 
 /** Azure refuses a Flexible set's model that names no version. This one is sent only when the read showed none. */
 const FLEXIBLE_NETWORK_API_VERSION = '2020-11-01';

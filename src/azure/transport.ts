@@ -1,7 +1,7 @@
 import { createComputeManagement } from '@azure/arm-compute/api';
 import { createNetworkManagement, type NetworkManagementContext } from '@azure/arm-network/api';
 import type { TokenCredential } from '@azure/identity';
-import type { Call } from '../types/budget.ts';
+import type { Call } from '../budget/buckets.ts';
 import { measureAzureRequest } from '../telemetry/azure-metrics.ts';
 import { type ApiVersions, PERMISSIONS_API_VERSION, type Provider, providerOf } from './api-versions.ts';
 import { type ArmResponse, AzureError, malformed, transportError } from './failure.ts';

@@ -1,13 +1,12 @@
 import type { VirtualMachine as VirtualMachineModel } from '@azure/arm-compute';
 import type { NetworkInterface } from '@azure/arm-network';
-import type { RequestOptions } from '../types/budget.ts';
+import type { RequestOptions } from '../budget/budget.ts';
 import { canonical, resourceGroupOf } from '../types/ids.ts';
 import type { State, VirtualMachine } from '../types/observation.ts';
 import type { Arm } from './arm.ts';
 import { AzureError } from './failure.ts';
 import { type Attachable, attachmentOf, editInterfaces, membershipIn, primaryOf } from './interfaces.ts';
-import { referencesIn } from './references.ts';
-import { type Resource, statusOf, type Wire } from './wire.ts';
+import { referencesIn, type Resource, statusOf, type Wire } from './wire.ts';
 
 type VirtualMachineJSON = Wire<VirtualMachineModel> & Resource;
 type NetworkInterfaceJSON = Wire<NetworkInterface> & Resource;

@@ -1,4 +1,5 @@
-import { canonical, nameOf } from '../types/ids.ts';
+import { isIP } from 'node:net';
+import { canonical, canonicalIP, isWithin, nameOf } from '../types/ids.ts';
 
 /** The fields that Azure keeps beside `properties`, not inside it. */
 type Envelope = 'id' | 'name' | 'etag' | 'location' | 'extendedLocation' | 'sku' | 'tags';
@@ -60,4 +61,25 @@ export function nameIn(json: { readonly name?: string; readonly id?: string } | 
 /** The distinct ids that can be identified, in lower case. */
 export function idsOf(references: readonly Reference[]): string[] {
   return [...new Set(references.flatMap((reference) => idOf(reference) ?? []).map(canonical))];
+}
+
+function collect(json: unknown, ids: Set<string>): Set<string> {
+  if (typeof json !== 'object' || json === null) return ids;
+  for (const [key, value] of Object.entries(json)) {
+    if (key === 'id' && typeof value === 'string') ids.add(canonical(value));
+    else collect(value, ids);
+  }
+  return ids;
+}
+
+/** The network resources that a write would send back, except `owner` and its children. Azure checks a right on each. */
+export function referencesIn(json: unknown, owner: string): string[] {
+  return [...collect(json, new Set())]
+    .filter((id) => id.includes('/providers/microsoft.network/') && !isWithin(id, owner))
+    .toSorted();
+}
+
+/** Undefined for anything but an IP address, since the value may be written to a Service. */
+export function addressIn(value: unknown): string | undefined {
+  return typeof value === 'string' && isIP(value) !== 0 ? canonicalIP(value) : undefined;
 }

@@ -1,4 +1,3 @@
-import type { Call, Operation } from '../types/budget.ts';
 import { canonical, parentOf, subscriptionOf } from '../types/ids.ts';
 
 export interface BudgetSettings {
@@ -52,7 +51,7 @@ const NETWORK_READ: Charge = { arm: 'reads', provider: shared('network-reads', 1
 const NETWORK_WRITE: Charge = { arm: 'writes', provider: shared('network-writes', 1000, 200) };
 const SCALE_SET_LISTS = shared('scale-set-lists', 1080, 360);
 
-const CHARGES: Readonly<Record<Operation, Charge>> = {
+const CHARGES = {
   'loadBalancer.get': NETWORK_READ,
   'publicIP.get': NETWORK_READ,
   'interface.get': NETWORK_READ,
@@ -101,7 +100,17 @@ const CHARGES: Readonly<Record<Operation, Charge>> = {
     provider: shared('compute-polls', 15_000, 5000),
     each: [own('compute-polls-each', 45, 15), canonical],
   },
-};
+} satisfies Record<string, Charge>;
+
+/** What a request does, which decides the quotas that Azure charges it to. */
+export type Operation = keyof typeof CHARGES;
+
+/** One HTTP request. Each page of a list and each poll is one. */
+export interface Call {
+  readonly operation: Operation;
+  /** The id of what is read or written. For a poll, of the resource whose write began the operation. */
+  readonly resource: string;
+}
 
 function ourPart(quota: Quota, scope: string, { armShare }: BudgetSettings): Bucket {
   const share = quota.shared ? Math.min(armShare, OWN_SHARE) : OWN_SHARE;
@@ -146,7 +155,7 @@ function healthQueryBuckets({ arm, provider }: Buckets, subscription: string): B
 }
 
 export function bucketsOf({ operation, resource }: Call, settings: BudgetSettings): Buckets {
-  const { arm, provider, each } = CHARGES[operation];
+  const { arm, provider, each }: Charge = CHARGES[operation];
   const subscription = subscriptionOf(resource);
   const buckets = {
     arm: ourPart((settings.cloud === 'public' ? ARM : ARM_HOURLY)[arm], subscription, settings),

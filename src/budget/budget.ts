@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Budget, type Call, Deferred, type RequestOptions, type Throttle } from '../types/budget.ts';
 import { messageOf } from '../telemetry/log.ts';
 import { recordTokens } from '../telemetry/queue-metrics.ts';
-import { type Bucket, bucketNamedBy, bucketsOf, type BudgetSettings, debounceOf } from './buckets.ts';
+import { type Bucket, bucketNamedBy, bucketsOf, type BudgetSettings, type Call, debounceOf } from './buckets.ts';
 import { WaitQueues } from './wait-queues.ts';
 import { type DrawMode, FIRST_BACKOFF_MS, type Level, MemoryTokens, type Tokens } from './tokens.ts';
 
@@ -11,11 +10,43 @@ const LONGEST_SLEEP_MS = 5000;
 const LONGEST_CLOSURE_MS = 3_600_000;
 const UNREACHABLE_RETRY_MS = 2000;
 
+export interface RequestOptions {
+  /** Goes ahead of other requests, and may use the tokens kept back from them. */
+  readonly urgent: boolean;
+  /** False for a request that must wait however long it takes, such as a poll or a confirming read. */
+  readonly deferrable: boolean;
+  readonly signal?: AbortSignal;
+}
+
+/** A 429 that means "over quota", not "busy". */
+export interface Throttle {
+  /** Absent when Azure sent no `Retry-After`. */
+  readonly retryAfterMs?: number;
+  /**
+   * The quota that Azure named: Compute's `operationGroup` (`UpdateVMScaleSetVMResource`), or else the error code
+   * (`SubscriptionRequestsThrottled`).
+   */
+  readonly policy?: string;
+}
+
+/** The job should give its slot back, and run again after `waitMs`. */
+export class Deferred extends Error {
+  override readonly name = 'Deferred';
+  readonly waitMs: number;
+
+  constructor(message: string, waitMs: number) {
+    super(message);
+    this.waitMs = waitMs;
+  }
+}
+
+export type Budget = Pick<TokenBudget, 'take' | 'throttled' | 'spacingMs'>;
+
 /**
  * Requests that lack a token join a wait queue, and only the first in a queue retries. No token is reserved in
  * advance, so urgent work and a closed bucket take effect at once, and a worker that dies wastes nothing.
  */
-export class TokenBudget implements Budget {
+export class TokenBudget {
   readonly #tokens: Tokens;
   readonly #settings: BudgetSettings;
   readonly #queues = new WaitQueues();
@@ -25,6 +56,10 @@ export class TokenBudget implements Budget {
     this.#settings = settings;
   }
 
+  /**
+   * Resolves when the request may be sent. Rejects with the signal's reason, or with `Deferred`: when a deferrable
+   * request would wait long, and for any request when the budget cannot be reached.
+   */
   async take(call: Call, options: RequestOptions): Promise<void> {
     options.signal?.throwIfAborted();
     const { arm, provider, each } = bucketsOf(call, this.#settings);
@@ -41,12 +76,14 @@ export class TokenBudget implements Budget {
     if (call.operation === 'pool.put' && !options.urgent) await this.#draw([debounceOf(call.resource)], 'ordinary');
   }
 
+  /** Closes the quota that refused `call`. Resolves to how long it stays closed, in milliseconds. Never rejects. */
   throttled(call: Call, { policy, retryAfterMs }: Throttle): Promise<number> {
     const bucket = bucketNamedBy(policy, bucketsOf(call, this.#settings));
     const forMs = retryAfterMs && retryAfterMs > 0 ? Math.min(Math.ceil(retryAfterMs), LONGEST_CLOSURE_MS) : undefined;
     return this.#tokens.close(bucket, forMs).catch(() => forMs ?? FIRST_BACKOFF_MS);
   }
 
+  /** How long the slowest of the quotas for `call` takes to allow one more. */
   spacingMs(call: Call): number {
     const { arm, provider, each = provider } = bucketsOf(call, this.#settings);
     return Math.ceil(1000 / Math.min(arm.perSecond, provider.perSecond, each.perSecond));

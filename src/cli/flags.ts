@@ -1,8 +1,7 @@
 /** The flags of each command, and their parsers. */
 import { InvalidArgumentError, Option } from 'commander';
 import { COMPUTE_API_VERSIONS, NETWORK_API_VERSION, OLDEST_COMPUTE_API_VERSION } from '../azure/api-versions.ts';
-import { AUTH_METHODS, type AuthMethod } from '../azure/auth-methods.ts';
-import { CLOUD_NAMES } from '../azure/clouds.ts';
+import { AUTH_METHODS, type AuthMethod, CLOUD_NAMES } from '../azure/clouds.ts';
 import { AKS_LOAD_BALANCERS } from '../plan/input.ts';
 import type { ListenAddress } from '../telemetry/http.ts';
 import { FORMATS } from './output/page.ts';

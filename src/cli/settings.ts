@@ -1,8 +1,7 @@
 /** The values of the flags, and what the other folders make of them. */
 import { readFileSync } from 'node:fs';
-import type { AuthMethod } from '../azure/auth-methods.ts';
 import type { AzureOptions } from '../azure/azure.ts';
-import type { CloudName } from '../azure/clouds.ts';
+import type { AuthMethod, CloudName } from '../azure/clouds.ts';
 import type { KubeconfigChoice } from '../kube/kubeconfig.ts';
 import type { PlanSettings } from '../plan/input.ts';
 import type { ListenAddress } from '../telemetry/http.ts';

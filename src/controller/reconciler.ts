@@ -1,7 +1,7 @@
 import type { Binding } from '../api/binding.ts';
 import type { PlanInput, PlanSettings } from '../plan/input.ts';
 import { withoutRevertsOf } from '../plan/labels/reverts.ts';
-import { newest } from '../plan/pass/owed-reads.ts';
+import { newest } from '../plan/observed/azure-view.ts';
 import type { Plan } from '../plan/pass/result.ts';
 import { plan as makePlan, PlanCache } from '../plan/plan.ts';
 import type { Problem } from '../plan/problem.ts';

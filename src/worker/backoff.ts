@@ -1,5 +1,5 @@
 import { AzureError } from '../azure/failure.ts';
-import { Deferred } from '../types/budget.ts';
+import { Deferred } from '../budget/budget.ts';
 
 /** After this many failed attempts, a job leaves the resource to its next run. */
 const MAX_ATTEMPTS = 4;

@@ -1,5 +1,5 @@
+import { Deferred } from '../budget/budget.ts';
 import type { JobResult } from '../queue/runner.ts';
-import { Deferred } from '../types/budget.ts';
 import { kindOf } from '../types/ids.ts';
 import { every } from '../types/worker-clock.ts';
 import { BUSY_RETRY_MS, isTransient, toAzureError } from './backoff.ts';

@@ -1,9 +1,8 @@
 import { once } from 'node:events';
 import type { Azure } from '../azure/azure.ts';
-import type { Budget } from '../types/budget.ts';
 import { systemClock } from '../types/worker-clock.ts';
 import type { BudgetSettings } from '../budget/buckets.ts';
-import { TokenBudget } from '../budget/budget.ts';
+import { type Budget, TokenBudget } from '../budget/budget.ts';
 import { Connection } from '../queue/connection.ts';
 import { sharedRefusals } from '../queue/refusals.ts';
 import { sharedReplacedEtags } from '../queue/replaced-etags.ts';

@@ -1,5 +1,5 @@
 import type { Azure } from '../azure/azure.ts';
-import type { RequestOptions } from '../types/budget.ts';
+import type { RequestOptions } from '../budget/budget.ts';
 import type { Failure, WriteFailure } from '../types/failure.ts';
 import type { Observation, State } from '../types/observation.ts';
 import { BEGINNING, isAtLeast, type Stamp } from '../types/stamp.ts';

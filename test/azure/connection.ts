@@ -1,7 +1,8 @@
 import { getCACertificates, setDefaultCACertificates } from 'node:tls';
 import { expect, onTestFinished } from 'vitest';
 import { type Azure, type AzureOptions, connectAzure } from '../../src/azure/azure.ts';
-import type { Budget, Call, RequestOptions, Throttle } from '../../src/types/budget.ts';
+import type { Call } from '../../src/budget/buckets.ts';
+import type { Budget, RequestOptions, Throttle } from '../../src/budget/budget.ts';
 import { AzureSimulator, type SimulatorOptions } from '../sandbox/azure/simulator.ts';
 
 /** Grants every request, unless a test's `gate` holds or refuses it. */

@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { isGone, operationError, responseError, throttleOf } from '../../src/azure/failure.ts';
-import { memoryBudget } from '../../src/budget/budget.ts';
-import { Deferred } from '../../src/types/budget.ts';
+import { Deferred, memoryBudget } from '../../src/budget/budget.ts';
 import { scaleSetListOf } from '../../src/types/ids.ts';
 import { connectToSimulator } from './connection.ts';
 import { damaged } from './damage.ts';

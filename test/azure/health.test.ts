@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Deferred } from '../../src/types/budget.ts';
+import { Deferred } from '../../src/budget/budget.ts';
 import { healthQueryOf, permissionsOf, resourceGroupOf, virtualMachineListOf } from '../../src/types/ids.ts';
 import type { Json } from '../sandbox/azure/resources.ts';
 import type { Injection, SimulatorOptions } from '../sandbox/azure/simulator.ts';

@@ -1,8 +1,7 @@
 import { register } from 'prom-client';
 import { describe, expect, test } from 'vitest';
-import { type Budget, type Call, Deferred } from '../../src/types/budget.ts';
-import { bucketsOf, type BudgetSettings } from '../../src/budget/buckets.ts';
-import { TokenBudget } from '../../src/budget/budget.ts';
+import { bucketsOf, type BudgetSettings, type Call } from '../../src/budget/buckets.ts';
+import { type Budget, Deferred, TokenBudget } from '../../src/budget/budget.ts';
 import { sharedTokens } from '../../src/budget/redis-tokens.ts';
 import { MemoryTokens, type Tokens } from '../../src/budget/tokens.ts';
 import { connect, EDGE, LONG_MS, scaleSet, startRedis, WEB } from '../queue/fleet.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Deferred } from '../../src/types/budget.ts';
+import { Deferred } from '../../src/budget/budget.ts';
 import { withBusy } from '../azure/busy.ts';
 import { given, PUT } from './scale-set-site.ts';
 import { add, idOf, inPool, remove } from './worksite.ts';

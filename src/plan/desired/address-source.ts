@@ -4,19 +4,16 @@ import type { Claim } from '../bindings/claims.ts';
 import type { PoolContext } from '../bindings/pool-context.ts';
 import { ADDRESS_DROPPED } from '../departures.ts';
 import type { DesiredMember } from './desired-members.ts';
-import type { MemberSource } from './source.ts';
-import { type DesiredState, WANTED } from './state.ts';
+import { type Candidate, WANTED } from './state.ts';
 
-export const ADDRESS_SOURCE: MemberSource<DesiredState | undefined> = {
-  candidates: (_, { addresses = [] }) => addresses.map((key) => ({ key, name: key, desired: WANTED })),
-  whyAbsent,
-};
+export function addressCandidates({ addresses = [] }: Claim): Candidate[] {
+  return addresses.map((key) => ({ key, name: key, desired: WANTED }));
+}
 
 /** If the ledger is lost, an address that no Node has may have been a fixed one. Do not take it for a deleted Node. */
-function whyAbsent({ ledger, nodes }: PoolContext, key: string, owners: readonly Claim[]): DesiredState | undefined {
+export function wasListed({ ledger, nodes }: PoolContext, key: string, owners: readonly Claim[]): boolean {
   const entry = ledger.entries[key];
-  const wasListed = entry ? entry.listed : !nodes.behind(key) && owners.some(({ addresses }) => addresses);
-  return wasListed ? ADDRESS_DROPPED : undefined;
+  return entry ? entry.listed !== undefined : !nodes.behind(key) && owners.some(({ addresses }) => addresses);
 }
 
 type Listing = (key: string, entry: Entry | undefined, member: DesiredMember) => Entry['listed'];

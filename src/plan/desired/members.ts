@@ -1,18 +1,20 @@
 /** Every member and model that a pool's bindings have a desired state for, beside what Azure shows of it. */
 import type { ClusterNode } from '../../types/cluster.ts';
 import type { Entry } from '../../types/ledger.ts';
+import type { Claim } from '../bindings/claims.ts';
 import { activeClaims, type PoolContext } from '../bindings/pool-context.ts';
-import { listings } from './address-source.ts';
+import { addressCandidates, listings } from './address-source.ts';
 import { type DesiredMember, DesiredMembers } from './desired-members.ts';
 import { evidenceIn, locate, type Located } from './evidence.ts';
 import { preventLockOut } from './nic/cloud-provider.ts';
 import { yieldToOlderBindings } from './nic/one-load-balancer.ts';
 import { addScaleSets, type PartialSet } from './nic/scale-sets.ts';
+import { nodeCandidates } from './node-source.ts';
 import { addOrphans } from './orphans.ts';
 import { boundsOf, type Presence } from './presence.ts';
 import { isRunning } from './select.ts';
-import type { Candidate, MemberSource } from './source.ts';
 import { underStandby } from './standby.ts';
+import type { Candidate } from './state.ts';
 
 export interface Member extends DesiredMember, Located {
   /** For an unsure member, the possibility that leaves work to do: in the pool if it is to leave, and otherwise out. */
@@ -43,11 +45,10 @@ export function isPresent({ presence }: Pick<Member, 'presence'>): boolean {
   return presence === 'in' || presence === 'down';
 }
 
-export function membersOf(pool: PoolContext, source: MemberSource): PoolMembers {
+export function membersOf(pool: PoolContext): PoolMembers {
   const draft = new DesiredMembers();
-  const candidates = new Map(
-    activeClaims(pool).map((claim) => [claim.name, underStandby(pool, claim, source.candidates(pool, claim))]),
-  );
+  const candidatesOf = (claim: Claim): Candidate[] => [...addressCandidates(claim), ...nodeCandidates(pool, claim)];
+  const candidates = new Map(activeClaims(pool).map((one) => [one.name, underStandby(pool, one, candidatesOf(one))]));
   for (const [name, ofBinding] of candidates) {
     const bindings = [name];
     for (const { key, desired, node } of ofBinding) if (key) draft.add(key, { desired, bindings, node });
@@ -58,7 +59,7 @@ export function membersOf(pool: PoolContext, source: MemberSource): PoolMembers 
     yieldToOlderBindings(pool, draft);
     preventLockOut(pool, draft);
   }
-  addOrphans(pool, source, draft);
+  addOrphans(pool, draft);
 
   const [evidenceOf, listingOf] = [evidenceIn(pool), listings(pool)];
   const members = [...draft.all].map(([key, { desired, bindings, node, byTags, leftBy }]): Member => {

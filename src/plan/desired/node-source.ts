@@ -3,21 +3,19 @@ import type { ClusterNode } from '../../types/cluster.ts';
 import { isModel } from '../../types/ids.ts';
 import type { Claim } from '../bindings/claims.ts';
 import { anySelects, type PoolContext } from '../bindings/pool-context.ts';
-import { NOT_SELECTED } from '../departures.ts';
+import { ADDRESS_DROPPED, NOT_SELECTED } from '../departures.ts';
 import { supersederOf } from '../observed/nodes.ts';
 import type { Note } from '../problem.ts';
+import { wasListed } from './address-source.ts';
 import { assistNode } from './assist.ts';
 import { withoutNode } from './deleted-nodes.ts';
 import { sharedExit } from './exits.ts';
 import { eligibility, memberOf } from './select.ts';
-import type { Candidate, MemberSource } from './source.ts';
-import { type DesiredState, keepIfPresent } from './state.ts';
+import { type Candidate, type DesiredState, keepIfPresent } from './state.ts';
 
 const NO_MACHINE = keepIfPresent('MachineNotFound', 'Azure has no such machine, or is deleting it.');
 
-export const NODE_SOURCE: MemberSource = { candidates, whyAbsent };
-
-function candidates(pool: PoolContext, claim: Claim): Candidate[] {
+export function nodeCandidates(pool: PoolContext, claim: Claim): Candidate[] {
   const { input, nodes, machines, ledger, policy } = pool;
   const { binding } = claim;
   const stateOf = eligibility(binding, pool);
@@ -47,7 +45,9 @@ function memberFor(pool: PoolContext, node: ClusterNode, claim: Claim): string |
   return { reason: 'ForeignAddress', message };
 }
 
-function whyAbsent(pool: PoolContext, key: string, owners: readonly Claim[]): DesiredState {
+/** What happens to a member of these `owners` that is no longer a candidate. */
+export function whyAbsent(pool: PoolContext, key: string, owners: readonly Claim[]): DesiredState {
+  if (wasListed(pool, key, owners)) return ADDRESS_DROPPED;
   const node = nodeOf(pool, key);
   if (!node) return needsNode(pool, key) ? withoutNode(pool, key) : NOT_SELECTED;
   const specs = owners.map(({ binding }) => binding.spec);

@@ -6,7 +6,7 @@ import { BINDING_DELETED, firstOf, MOVING, POOL_DROPPED, TAKEN_OVER, TAKEN_OVER_
 import { inPhase, JOINING } from '../phase.ts';
 import { staysOnDeletion } from './adoption.ts';
 import { type DesiredMember, type DesiredMembers, union } from './desired-members.ts';
-import type { MemberSource } from './source.ts';
+import { whyAbsent } from './node-source.ts';
 import { type DesiredState, keepIfPresent, leavesBy, leavesUrgently, WANTED } from './state.ts';
 
 const PAUSED: DesiredState = {
@@ -16,7 +16,7 @@ const PAUSED: DesiredState = {
 const RETAINED: DesiredState = { kind: 'frozen', why: { reason: 'Retained', message: 'A binding left it behind.' } };
 const UNDRAINING = keepIfPresent('Retained', 'Its binding lets go of it, and first undoes its drain.');
 
-export function addOrphans(pool: PoolContext, source: MemberSource, draft: DesiredMembers): void {
+export function addOrphans(pool: PoolContext, draft: DesiredMembers): void {
   const { entries } = pool.ledger;
   const { ownsMembers } = pool.policy;
   if (ownsMembers) ownByName(pool, draft);
@@ -27,22 +27,22 @@ export function addOrphans(pool: PoolContext, source: MemberSource, draft: Desir
     const owners = nextOwners(pool, union(entries[key]?.bindings ?? [], draft.unrecorded.get(key) ?? []));
     const paused = owners.filter((claim) => claim.role === 'paused');
     if (paused.length > 0) {
-      const state = paused.every((claim) => claim.dropped) ? inDroppedPool(pool, source, key, paused) : undefined;
+      const state = paused.every((claim) => claim.dropped) ? inDroppedPool(pool, key, paused) : undefined;
       draft.add(key, { desired: PAUSED, ...state, bindings: namesOf(paused) });
     } else if (ownsMembers && !draft.all.has(key)) {
-      draft.add(key, orphan(pool, source, key, owners));
+      draft.add(key, orphan(pool, key, owners));
     }
   }
   freezeUnrecorded(pool, draft);
 }
 
-function orphan(pool: PoolContext, source: MemberSource, key: string, all: readonly Claim[]): DesiredMember {
+function orphan(pool: PoolContext, key: string, all: readonly Claim[]): DesiredMember {
   const owners = all.filter(({ role }) => role !== 'undraining');
   if (owners.length === 0) return letGo(pool, key, all);
   const from = takenFrom(pool, key);
   // If a cluster is removed from `takeOverFrom`, its members become foreign again.
   if (from !== undefined && !owners.some((claim) => takesFrom(claim, from))) return letGo(pool, key, owners);
-  const desired = from === undefined ? source.whyAbsent(pool, key, owners) : whyTakenOver(pool, key);
+  const desired = from === undefined ? whyAbsent(pool, key, owners) : whyTakenOver(pool, key);
   const bindings = namesOf(owners);
   if (!owners.every(({ role }) => role === 'removing')) return { desired, bindings };
   if (owners.some(({ handover }) => handover)) return { desired: droppedOr(desired), bindings };
@@ -92,12 +92,11 @@ function ownByName({ claims, addresses, ledger, state }: PoolContext, draft: Des
  */
 function inDroppedPool(
   pool: PoolContext,
-  source: MemberSource,
   key: string,
   owners: readonly Claim[],
 ): Pick<DesiredMember, 'desired' | 'node'> | undefined {
   if (takenFrom(pool, key) !== undefined) return undefined;
-  const desired = droppedOr(source.whyAbsent(pool, key, owners));
+  const desired = droppedOr(whyAbsent(pool, key, owners));
   if (desired !== POOL_DROPPED) return { desired };
   if (owners.every(({ handover }) => handover)) {
     const movesTo = owners.map(({ handover }) => handover?.moves.get(key)).find((id) => id !== undefined);

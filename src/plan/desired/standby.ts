@@ -3,13 +3,9 @@ import type { Claim } from '../bindings/claims.ts';
 import type { PoolContext } from '../bindings/pool-context.ts';
 import { firstOf, STANDBY } from '../departures.ts';
 import { inPhase } from '../phase.ts';
-import type { Candidate } from './source.ts';
+import type { Candidate } from './state.ts';
 
-export function underStandby(
-  { ledger }: PoolContext,
-  claim: Claim,
-  candidates: readonly Candidate[],
-): readonly Candidate[] {
+export function underStandby({ ledger }: PoolContext, claim: Claim, candidates: Candidate[]): Candidate[] {
   if (!claim.binding.spec.standby) return candidates;
   const held = ledger.standbyHeld?.includes(claim.name) === true;
   return candidates.map((candidate) => {

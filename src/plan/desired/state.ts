@@ -1,3 +1,4 @@
+import type { ClusterNode } from '../../types/cluster.ts';
 import type { Cause, Departure } from '../departures.ts';
 import type { Note, Problem } from '../problem.ts';
 
@@ -18,6 +19,16 @@ export type DesiredState =
   /** Neither the member nor its ledger entry is changed. */
   | { readonly kind: 'frozen'; readonly why: Note }
   | Departure;
+
+/** Something that a binding asks to have in a pool. */
+export interface Candidate {
+  /** As in `Change.member`. Absent for something that cannot be a member, such as a Node with no address. */
+  readonly key?: string;
+  /** The name that status shows. */
+  readonly name: string;
+  readonly node?: ClusterNode;
+  readonly desired: DesiredState;
+}
 
 export const WANTED: DesiredState = { kind: 'wanted' };
 

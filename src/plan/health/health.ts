@@ -3,15 +3,14 @@ import { isDeleted } from '../../api/terms.ts';
 import { parentOf, shortName } from '../../types/ids.ts';
 import { BEGINNING } from '../../types/stamp.ts';
 import type { Claim } from '../bindings/claims.ts';
+import type { PoolContext } from '../bindings/pool-context.ts';
 import { type RuleInput, trustMs } from '../input.ts';
-import type { AzureView } from '../observed/azure-view.ts';
-import type { Clock } from '../observed/clock.ts';
 import type { BindingPlan, PoolPlan } from '../pool/pool.ts';
 import { isOnStandbyIn } from '../pool/standby.ts';
 import { counted, type Note, type Problem } from '../problem.ts';
 import { Probes } from './probes.ts';
 import { removalsIn } from './removals.ts';
-import { Rights } from './rights.ts';
+import { checkRights } from './rights.ts';
 import { checkRules } from './rules.ts';
 import { type PoolServing, servingIn } from './serving.ts';
 import { servingOfOthers } from './standby.ts';
@@ -33,56 +32,46 @@ export interface Health {
 const DELETING: Verdict = { status: 'False', reason: 'Deleting', message: 'The binding is being deleted.' };
 const NO_POOL: Verdict = { ...DELETING, message: 'The binding lists no pool any more, and its members are leaving.' };
 
-export class HealthChecks {
-  readonly #input: RuleInput;
-  readonly #probes: Probes;
-  readonly #rights: Rights;
+/** `azure` is a separate view, so that `Ready` does not wait for these reads. */
+type HealthContext = Pick<PoolContext, 'input' | 'azure'> & { readonly probes: Probes };
 
-  /** `azure` is a separate view, so that `Ready` does not wait for these reads. */
-  constructor(probedRules: number, input: RuleInput, azure: AzureView, clock: Clock) {
-    this.#input = input;
-    this.#probes = new Probes(probedRules, azure, clock, input.settings.resyncMs);
-    this.#rights = new Rights(azure);
-  }
-
-  /**
-   * Undefined for a binding without pools. `publicIPs` are the ids of the public IP addresses that the binding reads.
-   */
-  of(bindingPlan: BindingPlan, publicIPs: ReadonlySet<string>): Health | undefined {
-    const { binding, pools } = bindingPlan;
-    if (pools.length === 0) return undefined;
-    const input = this.#input;
-    const { stamp } = input.bindingSeen(binding);
-    const listed = pools.filter(({ claim }) => claim.listed);
-    const perPool = listed.map(({ claim, plan }) => {
-      const unknown = whyUnknown(claim, plan, input);
-      const serving = unknown || plan.state === 'missing' ? undefined : servingIn(plan, claim, this.#probes);
-      const standby =
-        serving && isOnStandbyIn({ claim, plan }) ? servingOfOthers(plan, claim, this.#probes) : undefined;
-      return { claim, serving, shortfall: unknown ?? standby ?? (serving ? serving.shortfall : notFound(claim)) };
-    });
-    const shortfalls = perPool.flatMap(({ shortfall }) => shortfall ?? []);
-    const worst = (status: Verdict['status']): Verdict | undefined => shortfalls.find((one) => one.status === status);
-    const total = perPool.reduce((sum, { serving }) => sum + (serving?.serving ?? 0), 0);
-    const enough: Verdict = { status: 'True', reason: 'Serving', message: `${counted(total, 'member')} serving.` };
-    const verified = pools.every(({ plan }) => plan.azure.hasOverview(stamp));
-    const unknown = pools.flatMap(({ claim, plan }) => whyUnknown(claim, plan, input) ?? [])[0];
-    const rules = unknown || isDeleted(binding) ? undefined : checkRules(bindingPlan, input);
-    const serving = rules?.noRule ?? worst('False') ?? worst('Unknown') ?? worst('True') ?? enough;
-    const acting = pools.filter(
-      ({ claim }) => claim.role !== 'retaining' && claim.refusal?.reason !== 'PoolNotAllowed',
-    );
-    const rights = this.#rights.verdictOn(acting, publicIPs, input.requestSeen(binding)?.stamp);
-    return {
-      warnings: rules?.warnings ?? [],
-      rightsAnswered: rights.answered,
-      serving: isDeleted(binding) ? DELETING : listed.length === 0 ? NO_POOL : serving,
-      authorized: acting.length > 0 ? rights.verdict : (unknown ?? NOT_READ),
-      removalsPending: unknown ?? (verified ? removalsIn(pools, input.wallOffset) : NOT_READ),
-      pools: new Map(perPool.flatMap(({ claim, serving: counts }) => (counts ? [[claim.pool, counts]] : []))),
-      minServing: verified && !unknown ? minServingOf(binding.spec.health?.minServing ?? 0, perPool) : undefined,
-    };
-  }
+/** Undefined for a binding without pools. `publicIPs` are the ids of the public IP addresses that it reads. */
+export function healthOf(
+  bindingPlan: BindingPlan,
+  publicIPs: ReadonlySet<string>,
+  { input, azure, probes }: HealthContext,
+): Health | undefined {
+  const { binding, pools } = bindingPlan;
+  if (pools.length === 0) return undefined;
+  const { stamp } = input.bindingSeen(binding);
+  const listed = pools.filter(({ claim }) => claim.listed);
+  const perPool = listed.map(({ claim, plan }) => {
+    const unknown = whyUnknown(claim, plan, input);
+    const serving = unknown || plan.state === 'missing' ? undefined : servingIn(plan, claim, probes);
+    const standby = serving && isOnStandbyIn({ claim, plan }) ? servingOfOthers(plan, claim, probes) : undefined;
+    return { claim, serving, shortfall: unknown ?? standby ?? (serving ? serving.shortfall : notFound(claim)) };
+  });
+  const shortfalls = perPool.flatMap(({ shortfall }) => shortfall ?? []);
+  const worst = (status: Verdict['status']): Verdict | undefined => shortfalls.find((one) => one.status === status);
+  const total = perPool.reduce((sum, { serving }) => sum + (serving?.serving ?? 0), 0);
+  const enough: Verdict = { status: 'True', reason: 'Serving', message: `${counted(total, 'member')} serving.` };
+  const verified = pools.every(({ plan }) => plan.azure.hasOverview(stamp));
+  const unknown = pools.flatMap(({ claim, plan }) => whyUnknown(claim, plan, input) ?? [])[0];
+  const rules = unknown || isDeleted(binding) ? undefined : checkRules(bindingPlan, input);
+  const serving = rules?.noRule ?? worst('False') ?? worst('Unknown') ?? worst('True') ?? enough;
+  const acting = pools.filter(({ claim }) => claim.role !== 'retaining' && claim.refusal?.reason !== 'PoolNotAllowed');
+  const requested = input.requestSeen(binding)?.stamp;
+  const rights = checkRights(azure, acting, publicIPs, requested);
+  return {
+    warnings: rules?.warnings ?? [],
+    rightsAnswered:
+      !requested || (azure.hasAnswers(requested, 'permissions') && azure.hasAnswers(requested, 'publicIP')),
+    serving: isDeleted(binding) ? DELETING : listed.length === 0 ? NO_POOL : serving,
+    authorized: acting.length > 0 ? rights : (unknown ?? NOT_READ),
+    removalsPending: unknown ?? (verified ? removalsIn(pools, input.wallOffset) : NOT_READ),
+    pools: new Map(perPool.flatMap(({ claim, serving: counts }) => (counts ? [[claim.pool, counts]] : []))),
+    minServing: verified && !unknown ? minServingOf(binding.spec.health?.minServing ?? 0, perPool) : undefined,
+  };
 }
 
 /** Why nothing can be said about a pool's members. Undefined if the pool has been read lately. */

@@ -1,5 +1,6 @@
 /** What Azure's health probes see, as status reports it. */
 import { healthQueryOf, nameOf, parentOf } from '../../types/ids.ts';
+import { memoized } from '../../types/memoized.ts';
 import type { AzureView } from '../observed/azure-view.ts';
 import type { Clock } from '../observed/clock.ts';
 import { isUp, type Probed, ProbeResults } from '../observed/probe-results.ts';
@@ -23,18 +24,11 @@ export interface Probe {
 const PASSING: Probe = { result: 'passing', message: "Azure's probe passes." };
 
 export class Probes {
-  readonly #azure: AzureView;
-  readonly #clock: Clock;
-  readonly #resyncMs: number;
-  readonly #rules: number;
-  readonly #results = new Map<string, ProbeResults | Probe>();
+  readonly #resultsOf: (rule: string) => ProbeResults | Probe;
 
   /** `rules` is how many rules are probed in all, since they share one budget. */
   constructor(rules: number, azure: AzureView, clock: Clock, resyncMs: number) {
-    this.#azure = azure;
-    this.#clock = clock;
-    this.#resyncMs = resyncMs;
-    this.#rules = rules;
+    this.#resultsOf = memoized((rule) => readRule(rule, rules, azure, clock, resyncMs));
   }
 
   /** A member passes if it does so for every rule of its pool. */
@@ -46,8 +40,7 @@ export class Probes {
   }
 
   #ofRule(rule: string, pool: PoolPlan, member: Probed): Probe {
-    const results = this.#results.get(rule) ?? this.#read(rule);
-    this.#results.set(rule, results);
+    const results = this.#resultsOf(rule);
     if ('result' in results) return results;
     const answer = pool.machines && pool.policy && results.of(member, pool.machines, pool.policy.family);
     const found = typeof answer === 'object' ? answer : undefined;
@@ -58,22 +51,22 @@ export class Probes {
     if (isUp(found)) return PASSING;
     return { result: 'failing', message: `Azure's probe fails on the rule ${nameOf(rule)}: ${found.reason}.` };
   }
+}
 
-  #read(rule: string): ProbeResults | Probe {
-    const target = healthQueryOf(rule);
-    const { read, failure } = this.#azure.observed(target) ?? {};
-    const state = read?.state.kind === 'healthQuery' ? read.state : undefined;
-    const roundMs = Math.max(this.#resyncMs, this.#rules * (state?.spacingMs ?? 0));
-    // If the budget limits the queries, a rule that was just queried waits a round, so that every rule gets its turn.
-    const hadTurn = read && roundMs > this.#resyncMs && this.#clock.waitUntil(read.at + roundMs) === 'pending';
-    if (!hadTurn) this.#azure.sample(target, 'resync');
-    if (read && state && this.#clock.waitUntil(read.at + ROUNDS_TRUSTED * roundMs + QUERY_MS) === 'pending') {
-      return new ProbeResults(state.results);
-    }
-    const asking = `the probes of the rule ${nameOf(rule)} on ${nameOf(parentOf(rule))}`;
-    if (failure) return { result: 'unknown', message: `Azure will not say what ${asking} see: ${failure.code}.` };
-    return { result: 'unknown', message: `Waiting to hear what ${asking} see.`, awaited: read ? undefined : true };
+function readRule(rule: string, rules: number, azure: AzureView, clock: Clock, resyncMs: number): ProbeResults | Probe {
+  const target = healthQueryOf(rule);
+  const { read, failure } = azure.observed(target) ?? {};
+  const state = read?.state.kind === 'healthQuery' ? read.state : undefined;
+  const roundMs = Math.max(resyncMs, rules * (state?.spacingMs ?? 0));
+  // If the budget limits the queries, a rule that was just queried waits a round, so that every rule gets its turn.
+  const hadTurn = read && roundMs > resyncMs && clock.waitUntil(read.at + roundMs) === 'pending';
+  if (!hadTurn) azure.sample(target, 'resync');
+  if (read && state && clock.waitUntil(read.at + ROUNDS_TRUSTED * roundMs + QUERY_MS) === 'pending') {
+    return new ProbeResults(state.results);
   }
+  const asking = `the probes of the rule ${nameOf(rule)} on ${nameOf(parentOf(rule))}`;
+  if (failure) return { result: 'unknown', message: `Azure will not say what ${asking} see: ${failure.code}.` };
+  return { result: 'unknown', message: `Waiting to hear what ${asking} see.`, awaited: read ? undefined : true };
 }
 
 export function countProbedRules(bindings: readonly BindingPlan[]): number {

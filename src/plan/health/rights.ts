@@ -52,77 +52,62 @@ const allowedBy = memoizedByObject((grants: readonly Grant[]) =>
   }),
 );
 
-export class Rights {
-  readonly #azure: AzureView;
+/** `requested` is when a person asked for a new read. */
+export function checkRights(
+  azure: AzureView,
+  pools: BindingPlan['pools'],
+  publicIPs: ReadonlySet<string>,
+  requested?: Stamp,
+): Verdict {
+  const needs: NeededRights = new Map([[READ_PUBLIC_IP, new Set(publicIPs)]]);
+  for (const { claim, plan } of pools) addNeeds(needs, claim, plan);
+  const answers = [...needs].flatMap(([action, resources]) =>
+    [...Map.groupBy(resources, resourceGroupOf)].map(([group, inGroup]) => ({
+      action,
+      group,
+      ...rightIn(azure, action, group, inGroup, requested),
+    })),
+  );
 
-  constructor(azure: AzureView) {
-    this.#azure = azure;
+  const missing = answers.filter(({ kind }) => kind === 'missing').map(({ action, group }) => `${action} on ${group}`);
+  if (missing.length > 0) {
+    const more = missing.length > MAX_NAMED ? `, and ${missing.length - MAX_NAMED} more` : '';
+    const message = `The workers' identity lacks ${missing.toSorted().slice(0, MAX_NAMED).join('; ')}${more}. Assign a role that has them.`;
+    return { status: 'False', reason: 'MissingRights', message };
   }
-
-  /** `requested` is when a person asked for a new read, and `answered` says whether that read has ended. */
-  verdictOn(
-    pools: BindingPlan['pools'],
-    publicIPs: ReadonlySet<string>,
-    requested: Stamp | undefined,
-  ): { verdict: Verdict; answered: boolean } {
-    const verdict = this.#judge(pools, publicIPs, requested);
-    const kinds = ['permissions', 'publicIP'] as const;
-    return { verdict, answered: !requested || kinds.every((kind) => this.#azure.hasAnswers(requested, kind)) };
+  const withheld = answers.find((answer) => answer.kind === 'withheld');
+  if (withheld) {
+    const message = `Azure will not list the workers' rights on ${withheld.group}: ${withheld.code}. That takes Microsoft.Authorization/permissions/read. Writes are tried all the same.`;
+    return { status: 'Unknown', reason: 'RightsUnknown', message };
   }
-
-  #judge(pools: BindingPlan['pools'], publicIPs: ReadonlySet<string>, requested: Stamp | undefined): Verdict {
-    const needs: NeededRights = new Map([[READ_PUBLIC_IP, new Set(publicIPs)]]);
-    for (const { claim, plan } of pools) addNeeds(needs, claim, plan);
-    const answers = [...needs].flatMap(([action, resources]) =>
-      [...Map.groupBy(resources, resourceGroupOf)].map(([group, inGroup]) => ({
-        action,
-        group,
-        ...this.#ask(action, group, inGroup, requested),
-      })),
-    );
-
-    const missing = answers
-      .filter(({ kind }) => kind === 'missing')
-      .map(({ action, group }) => `${action} on ${group}`);
-    if (missing.length > 0) {
-      const more = missing.length > MAX_NAMED ? `, and ${missing.length - MAX_NAMED} more` : '';
-      const message = `The workers' identity lacks ${missing.toSorted().slice(0, MAX_NAMED).join('; ')}${more}. Assign a role that has them.`;
-      return { status: 'False', reason: 'MissingRights', message };
-    }
-    const withheld = answers.find((answer) => answer.kind === 'withheld');
-    if (withheld) {
-      const message = `Azure will not list the workers' rights on ${withheld.group}: ${withheld.code}. That takes Microsoft.Authorization/permissions/read. Writes are tried all the same.`;
-      return { status: 'Unknown', reason: 'RightsUnknown', message };
-    }
-    const unread = pools.some(({ claim, plan }) => !plan.azure.hasOverview(BEGINNING) && !claim.refusal);
-    if (unread || answers.some(({ kind }) => kind === 'awaited')) {
-      return { status: 'Unknown', reason: 'NotRead', message: 'Waiting to read the rights.', provisional: true };
-    }
-    return { status: 'True', reason: 'RightsListed', message: 'Azure lists every right that its writes need.' };
+  const unread = pools.some(({ claim, plan }) => !plan.azure.hasOverview(BEGINNING) && !claim.refusal);
+  if (unread || answers.some(({ kind }) => kind === 'awaited')) {
+    return { status: 'Unknown', reason: 'NotRead', message: 'Waiting to read the rights.', provisional: true };
   }
+  return { status: 'True', reason: 'RightsListed', message: 'Azure lists every right that its writes need.' };
+}
 
-  /** One read answers for a whole resource group. Only if the group lacks the right is each resource asked. */
-  #ask(action: string, group: string, resources: readonly string[], requested: Stamp | undefined): RightStatus {
-    const ofGroup = this.#at(group, action, requested);
-    if (ofGroup.kind === 'granted' || ofGroup.kind === 'awaited') return ofGroup;
-    for (const resource of resources) {
-      const answer = this.#at(resource, action, requested);
-      if (answer.kind === 'granted') continue;
-      // A role that was just assigned takes minutes to apply, so a negative answer is not kept for the hour.
-      for (const scope of [group, resource]) this.#azure.sample(permissionsOf(scope), 'resync');
-      return answer.kind === 'withheld' ? ofGroup : answer;
-    }
-    return { kind: 'granted' };
+/** One read answers for a whole resource group. Only if the group lacks the right is each resource asked. */
+function rightIn(azure: AzureView, action: string, group: string, resources: string[], requested?: Stamp): RightStatus {
+  const ofGroup = rightAt(azure, group, action, requested);
+  if (ofGroup.kind === 'granted' || ofGroup.kind === 'awaited') return ofGroup;
+  for (const resource of resources) {
+    const answer = rightAt(azure, resource, action, requested);
+    if (answer.kind === 'granted') continue;
+    // A role that was just assigned takes minutes to apply, so a negative answer is not kept for the hour.
+    for (const scope of [group, resource]) azure.sample(permissionsOf(scope), 'resync');
+    return answer.kind === 'withheld' ? ofGroup : answer;
   }
+  return { kind: 'granted' };
+}
 
-  #at(scope: string, action: string, requested: Stamp | undefined): RightStatus {
-    const { read, failure } = this.#azure.sample(permissionsOf(scope), 'hourly', requested) ?? {};
-    const refused = failure?.kind === 'forbidden' || failure?.kind === 'rejected';
-    if (read?.state.kind === 'permissions' && !refused) {
-      return { kind: allowedBy(read.state.grants)(action) ? 'granted' : 'missing' };
-    }
-    return read || refused ? { kind: 'withheld', code: failure?.code ?? 'NotFound' } : { kind: 'awaited' };
+function rightAt(azure: AzureView, scope: string, action: string, requested?: Stamp): RightStatus {
+  const { read, failure } = azure.sample(permissionsOf(scope), 'hourly', requested) ?? {};
+  const refused = failure?.kind === 'forbidden' || failure?.kind === 'rejected';
+  if (read?.state.kind === 'permissions' && !refused) {
+    return { kind: allowedBy(read.state.grants)(action) ? 'granted' : 'missing' };
   }
+  return read || refused ? { kind: 'withheld', code: failure?.code ?? 'NotFound' } : { kind: 'awaited' };
 }
 
 /** Letter case does not count, and a `*` spans slashes. */

@@ -2,8 +2,7 @@
 import type { NodeStatus } from '../../api/binding.ts';
 import { shortName } from '../../types/ids.ts';
 import type { Claim } from '../bindings/claims.ts';
-import type { Candidate } from '../desired/source.ts';
-import { leavesUrgently } from '../desired/state.ts';
+import { type Candidate, leavesUrgently } from '../desired/state.ts';
 import { isConfirmed } from '../ledger/entries.ts';
 import { describeMember, type Outcome } from '../pool/outcomes.ts';
 import type { PoolPlan } from '../pool/pool.ts';

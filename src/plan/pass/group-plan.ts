@@ -1,10 +1,11 @@
 /** The plan of one group: first its pools, and then, once the labels of all groups are planned, its bindings. */
 import { shortName } from '../../types/ids.ts';
 import { Faults } from '../faults.ts';
-import { HealthChecks } from '../health/health.ts';
+import { healthOf } from '../health/health.ts';
+import { Probes } from '../health/probes.ts';
 import { type Gate, lastGates, memberGates } from '../labels/gates.ts';
 import type { LabelPlan } from '../labels/labels.ts';
-import { AzureView } from '../observed/azure-view.ts';
+import { AzureView, newest, type OwedReads } from '../observed/azure-view.ts';
 import { Clock } from '../observed/clock.ts';
 import { planDropped, withoutHeldMoves } from '../pool/dropped.ts';
 import { type BindingPlan, type PassContext, planPool, type PoolPlan, stalledPool } from '../pool/pool.ts';
@@ -13,7 +14,6 @@ import type { AddressWrite, Publisher } from '../services/publish.ts';
 import { type FinalizerAction, finalizerActionOf, hasLetGo } from '../status/finalizer.ts';
 import { type BindingReport, reportOn, unplannedReport } from '../status/report.ts';
 import type { Group } from './groups.ts';
-import { newest, type OwedReads } from './owed-reads.ts';
 
 export interface PlannedPools {
   readonly pools: ReadonlyMap<string, PoolPlan>;
@@ -70,20 +70,16 @@ export function planPools({ claimants, pools: ids }: Group, pass: PassContext): 
   return { pools, bindings, faults };
 }
 
-export function conclude(
-  planned: PlannedPools,
-  { labels, probedRules, publisher }: Shared,
-  pass: PassContext,
-): GroupPlan {
-  const { input, nodes } = pass;
+export function conclude(planned: PlannedPools, shared: Shared, pass: PassContext): GroupPlan {
+  const [{ labels, probedRules, publisher }, { input, nodes }] = [shared, pass];
   const clock = new Clock(input.now);
   const advice = new AzureView(input, clock);
-  const health = new HealthChecks(probedRules, input, advice, clock);
+  const context = { input, azure: advice, probes: new Probes(probedRules, advice, clock, input.settings.resyncMs) };
   const conclusionOf = (one: BindingPlan): Conclusion => {
     const letGo = hasLetGo(one, labels, input);
     const publication = publisher.of(one, letGo, advice, clock);
     return {
-      report: reportOn(one, { labels, publication, health: health.of(one, publication.publicIPs) }, input),
+      report: reportOn(one, { labels, publication, health: healthOf(one, publication.publicIPs, context) }, input),
       finalizer: finalizerActionOf(one, letGo && publication.status.length === 0, pass),
       gates: letGo ? lastGates(one.binding, input) : memberGates(one, input, nodes),
       addresses: publication.writes,

@@ -3,12 +3,12 @@ import { diff } from '../../types/diff.ts';
 import type { PoolChanges } from '../../types/order.ts';
 import type { Gate } from '../labels/gates.ts';
 import type { LabelPlan } from '../labels/labels.ts';
+import { newest, type OwedReads } from '../observed/azure-view.ts';
 import { writesOf } from '../pool/orders.ts';
 import type { PoolPlan } from '../pool/pool.ts';
 import type { AddressWrite } from '../services/publish.ts';
 import type { BindingReport } from '../status/report.ts';
 import type { Conclusion, GroupPlan } from './group-plan.ts';
-import { newest, type OwedReads } from './owed-reads.ts';
 
 export interface PlanParts extends Pick<Plan, 'groups' | 'nodes' | 'labels' | 'wakeAt' | 'preview'> {
   readonly labelFaults: Plan['faults'];

@@ -1,20 +1,16 @@
 /** One pool's plan: the steps, in order. */
-import type { Binding } from '../../api/binding.ts';
 import { openApprovalOf } from '../../api/approval.ts';
 import { canonical, parentOf } from '../../types/ids.ts';
 import type { Ledger } from '../../types/ledger.ts';
 import type { LoadBalancerState, PoolState } from '../../types/observation.ts';
 import { BEGINNING, latest } from '../../types/stamp.ts';
-import { type Claim, isAccepted, namesOf, ownersIn, type Role } from '../bindings/claims.ts';
+import { type Claim, isAccepted, namesOf, ownersIn } from '../bindings/claims.ts';
 import { lostFields, mayHaveLostFields } from '../bindings/old-crd.ts';
 import type { PoolContext } from '../bindings/pool-context.ts';
 import { type PoolPolicy, poolPolicyOf } from '../bindings/pool-policy.ts';
 import { refuse, refuseByRules, refuseRead, refuseUnread } from '../bindings/refusals.ts';
-import { ADDRESS_SOURCE } from '../desired/address-source.ts';
 import { withinCapacity } from '../desired/capacity.ts';
 import { isPresent, membersOf, type PoolMembers } from '../desired/members.ts';
-import { NODE_SOURCE } from '../desired/node-source.ts';
-import { combined } from '../desired/source.ts';
 import { gate, type Gated } from '../gate/gate.ts';
 import type { ViewInput } from '../input.ts';
 import { emptyLedger, keepOnly, nextLedger, withNetwork } from '../ledger/next-ledger.ts';
@@ -61,13 +57,9 @@ export interface PoolPlan extends MemberPlans, Pick<PoolContext, 'id' | 'azure' 
 }
 
 /** One binding, with each of its claims and that pool's plan. */
-export interface BindingPlan {
-  readonly binding: Binding;
-  readonly role: Role;
+export interface BindingPlan extends Pick<Claim, 'binding' | 'role'> {
   readonly pools: readonly { readonly claim: Claim; readonly plan: PoolPlan }[];
 }
-
-const SOURCE = combined(ADDRESS_SOURCE, NODE_SOURCE);
 
 const NO_MEMBERS: MemberPlans = {
   outcomes: new Map(),
@@ -162,12 +154,8 @@ function planClaims(id: string, given: readonly Claim[], pass: PassContext): Poo
 }
 
 /** The plan of a pool whose planning threw: no orders, and an unchanged ledger unless every binding retains. */
-export function stalledPool(
-  id: string,
-  given: readonly Claim[],
-  { input, foreignLedgers }: PassContext,
-  why: Problem,
-): PoolPlan {
+export function stalledPool(id: string, given: readonly Claim[], pass: PassContext, why: Problem): PoolPlan {
+  const { input, foreignLedgers } = pass;
   const clock = new Clock(input.now);
   const claims = given.map((claim) => refuse(claim, why));
   const stored = input.ledgers.get(id);
@@ -179,7 +167,7 @@ export function stalledPool(
 }
 
 function planMembers(pool: PoolContext): MemberPlans & { ledger: Ledger } {
-  const { members, candidates, partialSets } = membersOf(pool, SOURCE);
+  const { members, candidates, partialSets } = membersOf(pool);
   const tracked = withinCapacity(pool, members).map((member) => track(pool, member));
   const gated = gate(pool, tracked);
   const steps = gated.members.map((member) => outcomeOf(pool, member, gated));

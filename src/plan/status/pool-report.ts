@@ -7,7 +7,7 @@ import { parentOf, scaleSetListOf, shortName } from '../../types/ids.ts';
 import { BEGINNING } from '../../types/stamp.ts';
 import type { Claim } from '../bindings/claims.ts';
 import { STANDBY } from '../departures.ts';
-import type { Candidate } from '../desired/source.ts';
+import type { Candidate } from '../desired/state.ts';
 import type { PoolServing } from '../health/serving.ts';
 import { type RuleInput, trustMs } from '../input.ts';
 import { describeMember, nodeNameOf, type Outcome, type Progress } from '../pool/outcomes.ts';

@@ -1,7 +1,7 @@
 /** Makes a scale set job's reads, and notes in its state what they showed. */
 import type { AzureError } from '../../azure/failure.ts';
 import { type Instance, listInstances, readInstance, readScaleSet } from '../../azure/scale-set.ts';
-import type { RequestOptions } from '../../types/budget.ts';
+import type { RequestOptions } from '../../budget/budget.ts';
 import { markIfSuperseded } from '../attachments.ts';
 import { backOff, toAzureError } from '../backoff.ts';
 import type { Run } from '../run.ts';

@@ -1,5 +1,5 @@
 /** What Resource Manager's reads show of the fake Azure. */
-import type { Call } from '../../../src/types/budget.ts';
+import type { Call } from '../../../src/budget/buckets.ts';
 import type { Frontend } from '../../../src/types/observation.ts';
 import {
   type FakeAzure,

@@ -1,7 +1,7 @@
 /** Resource Manager in front of the fake Azure: etags, operations that take time, and the faults that a test asks for. */
 import type { ArmResponse } from '../../../src/azure/failure.ts';
 import type { ConditionalWrite as Put } from '../../../src/azure/transport.ts';
-import type { Call } from '../../../src/types/budget.ts';
+import type { Call } from '../../../src/budget/buckets.ts';
 import type { FailureKind } from '../../../src/types/failure.ts';
 import type { Order } from '../../../src/types/order.ts';
 import { bodyOf, subjectOf } from './arm-json.ts';
