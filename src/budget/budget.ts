@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../telemetry/log.ts';
 import { recordTokens } from '../telemetry/queue-metrics.ts';
+import { WaitQueues } from '../types/wait-queues.ts';
 import { type Bucket, bucketNamedBy, bucketsOf, type BudgetSettings, type Call, debounceOf } from './buckets.ts';
-import { WaitQueues } from './wait-queues.ts';
 import { type DrawMode, FIRST_BACKOFF_MS, type Level, MemoryTokens, type Tokens } from './tokens.ts';
 
 /** A request that may be deferred sleeps no longer than this for a bucket's next token. */
@@ -68,9 +68,8 @@ export class TokenBudget {
     lacking ??= (await this.#tryTake(buckets, options))?.bucket;
     while (lacking) {
       const awaited = lacking;
-      lacking = await this.#queues.join(queueKeyOf(awaited, options), options.signal, () =>
-        this.#waitFor(awaited, buckets, options),
-      );
+      const wait = (): Promise<Bucket | undefined> => this.#waitFor(awaited, buckets, options);
+      lacking = await this.#queues.join(queueKeyOf(awaited, options), wait, options.signal);
     }
     // The debounce is charged here, not in `debounceMs`, so a job that writes nothing spends nothing.
     if (call.operation === 'pool.put' && !options.urgent) await this.#draw([debounceOf(call.resource)], 'ordinary');

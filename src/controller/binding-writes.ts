@@ -10,23 +10,28 @@ import { sameJSON } from '../types/equal.ts';
 import { canonical, shortName } from '../types/ids.ts';
 import type { Unstored } from './ledgers.ts';
 import { generationOf } from './observation-cache.ts';
+import { RecentChanges } from './recent-changes.ts';
 import { hasStoredApproval, keepsFinalizer } from './write-ahead.ts';
 
 export type BindingWrite =
   | { readonly kind: 'addFinalizer' | 'removeFinalizer'; readonly report: BindingReport }
   | { readonly kind: 'status'; readonly report: BindingReport; readonly status: BindingStatus };
 
-/** What the controller knows and the planner does not. */
-interface OperatorState {
-  /** By pool. */
-  readonly unstored: ReadonlyMap<string, Unstored>;
-  /** By binding. */
+export interface Troubles {
+  /** By binding: why an earlier write of its finalizer, or to a Node, a pod or a Service, is failing. */
   readonly writeFailures: ReadonlyMap<string, Problem>;
   /** Why the queue is unavailable, if it is. */
   readonly queueProblem: string | undefined;
+  /** False only when it is known that no worker is connected. */
   readonly hasWorkers: boolean;
+}
+
+/** What the controller knows and the planner does not. */
+interface OperatorState extends Troubles {
+  /** By pool. */
+  readonly unstored: ReadonlyMap<string, Unstored>;
   /** If this is absent, `status.recentChanges` stays as it is. */
-  readonly recentChangesOf?: (binding: Binding) => BindingStatus['recentChanges'];
+  readonly recent?: RecentChanges;
 }
 
 type Moment = Pick<PlanInput, 'now' | 'wallOffset' | 'settings'>;
@@ -59,8 +64,8 @@ export class BindingWrites {
     const inTurn = [...this.#open.values()].sort((a, b) => rank(a) - rank(b));
     return inTurn.flatMap(({ report: planned, finalizer }): BindingWrite[] => {
       const { binding, pools } = planned;
-      const { unstored, writeFailures, recentChangesOf } = operator;
-      const recentChanges = recentChangesOf?.(binding) ?? binding.status?.recentChanges;
+      const { unstored, writeFailures, recent } = operator;
+      const recentChanges = recent?.of(binding) ?? binding.status?.recentChanges;
       const ofLedgers = pools.flatMap(({ id }) => ledgerProblem(id, unstored.get(canonical(id))));
       const ofQueue = pools.length > 0 ? queueProblems(planned, operator) : [];
       const failure = writeFailures.get(binding.metadata.name);
@@ -123,10 +128,7 @@ function isReady({ metadata, status }: Binding): boolean {
   return status?.observedGeneration === metadata.generation && status.conditions?.[0]?.status === 'True';
 }
 
-function queueProblems(
-  { needsWorker, problems }: BindingReport,
-  { queueProblem, hasWorkers }: OperatorState,
-): Problem[] {
+function queueProblems({ needsWorker, problems }: BindingReport, { queueProblem, hasWorkers }: Troubles): Problem[] {
   if (queueProblem !== undefined)
     return [{ reason: 'QueueUnavailable', message: `Azure is neither read nor written. ${queueProblem}` }];
   const isWorkOpen = needsWorker || problems.some(({ reason }) => reason === 'NotVerified');

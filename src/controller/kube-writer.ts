@@ -14,8 +14,8 @@ import type { Problem } from '../plan/problem.ts';
 import type { AddressWrite } from '../plan/services/publish.ts';
 import type { BindingReport } from '../plan/status/report.ts';
 import type { LabelPatch } from '../types/labels.ts';
+import type { BindingWrite } from './binding-writes.ts';
 import { labelBacklog } from './label-backlog.ts';
-import type { BindingWrite } from './reconciler.ts';
 import { announceStatus } from './status-events.ts';
 import { StatusPace } from './status-pace.ts';
 import { backlogOf, type Task } from './task.ts';
@@ -70,13 +70,13 @@ export class KubeWriter {
   /** By binding: why a write to a Node, a pod, a Service or its finalizer is failing. */
   failures(): ReadonlyMap<string, Problem> {
     const { finalizers, gates, services, labels } = this.#queues;
-    const all = [finalizers, gates, services, labels].flatMap((queue) => [...queue.failures()]);
+    const all = [finalizers, gates, services, labels].flatMap((queue) => [...queue.failures.problems()]);
     // Rejections are repeated last, so that they replace a binding's other failures.
     return new Map([...all, ...all.filter(([, { reason }]) => reason === 'KubernetesRejected')]);
   }
 
   retry(binding: string): void {
-    for (const queue of Object.values(this.#queues)) queue.retry(binding);
+    for (const queue of Object.values(this.#queues)) queue.failures.retry(binding);
   }
 
   async stop(): Promise<void> {

@@ -83,10 +83,13 @@ export class Leader {
       workers: () => this.#publisher.roster.workers,
     });
     this.#reconciler = new Reconciler(term.epoch, settings, {
-      ledgers: this.#ledgers,
+      store: this.#ledgers,
       queue: this.#publisher,
-      queueProblem: () => this.#queueProblem(),
-      hasWorkers: () => this.#hasWorkers(),
+      troubles: () => ({
+        writeFailures: this.#writer.failures(),
+        queueProblem: this.#queueProblem(),
+        hasWorkers: this.#hasWorkers(),
+      }),
       write: (pass, bindings) => {
         this.#writer.apply(pass.plan, bindings, pass.input.now);
         this.#recorder.note(pass);
@@ -94,7 +97,6 @@ export class Leader {
         this.#reporter.note(pass);
       },
       retryWrites: (binding) => this.#writer.retry(binding),
-      writeFailures: () => this.#writer.failures(),
       isLeading,
       now: monotonicNow,
       wallNow: () => Date.now(),

@@ -15,13 +15,11 @@ const LAST_RETRY_MS = 8_000;
 /** A write that has had no answer for this long is reported in status, but not cancelled. */
 const LATE_MS = 10_000;
 
-export type LedgerPort = Pick<LedgerStore, 'ledgers' | 'unreadable' | 'lost' | 'save' | 'delete' | 'forget'>;
-
-interface LedgerWriterOptions {
-  readonly store: LedgerPort;
-  readonly wallClock: WallClock;
-  readonly now: () => number;
+export interface LedgerPorts {
+  readonly store: Pick<LedgerStore, 'ledgers' | 'unreadable' | 'lost' | 'save' | 'delete' | 'forget'>;
   readonly isLeading: () => boolean;
+  /** The monotonic clock, which every other time here is on. */
+  readonly now: () => number;
   readonly requeueAt: (time: number) => void;
   readonly log: Log;
 }
@@ -45,7 +43,8 @@ export interface Unstored {
 
 /** Stores the latest planned ledgers in the background: a few at a time, and one at a time for each pool. */
 export class LedgerWriter {
-  readonly #options: LedgerWriterOptions;
+  readonly #ports: LedgerPorts;
+  readonly #wallClock: WallClock;
   /** By pool, longest waiting first. */
   readonly #pending = new Map<string, Pending>();
   readonly #problems: ProblemLog;
@@ -54,17 +53,16 @@ export class LedgerWriter {
   /** The stored ledgers, and their translation by pool. Passes share it until one of them changes. */
   #translated = { stored: [] as readonly Ledger[], ledgers: new Map<string, Ledger>() };
 
-  constructor(options: LedgerWriterOptions) {
-    this.#options = options;
-    this.#problems = new ProblemLog(options.log);
+  constructor(ports: LedgerPorts, wallClock: WallClock) {
+    [this.#ports, this.#wallClock, this.#problems] = [ports, wallClock, new ProblemLog(ports.log)];
   }
 
   /** The ledgers as last planned, stored or not. From the stored ones alone, a pass would repeat the same reads. */
   snapshot(): Pick<PlanInput, 'ledgers' | 'unreadableLedgers'> {
-    const { store, wallClock } = this.#options;
+    const { store } = this.#ports;
     const stored = [...store.ledgers.values()];
     if (!sameItems(stored, this.#translated.stored))
-      this.#translated = { stored, ledgers: new Map(stored.map((one) => [one.pool, wallClock.fromStored(one)])) };
+      this.#translated = { stored, ledgers: new Map(stored.map((one) => [one.pool, this.#wallClock.fromStored(one)])) };
     const ledgers = this.#pending.size > 0 ? new Map(this.#translated.ledgers) : this.#translated.ledgers;
     for (const [pool, pending] of this.#pending) {
       if (this.#isOvertaken(pool, pending)) this.#pending.delete(pool);
@@ -76,13 +74,13 @@ export class LedgerWriter {
 
   /** Takes the ledgers of a plan. Call it with no `await` since the `snapshot` that the plan was made from. */
   assign(plan: Plan): void {
-    const { lost, unreadable } = this.#options.store;
+    const { lost, unreadable } = this.#ports.store;
     const { pools } = this.#plans.next(plan);
     // A lost ledger has to be stored again even if its pool's plan has not changed.
     const due = [...pools.values(), ...lost.values().map((id) => plan.pools.get(id))];
     for (const { id, ledger: planned, foreignLedger } of due.filter((pool) => pool !== undefined)) {
       // Users delete another cluster's ledger in order to share its pool, so do not restore that one.
-      if (foreignLedger && lost.has(id)) this.#options.store.forget(id);
+      if (foreignLedger && lost.has(id)) this.#ports.store.forget(id);
       if (foreignLedger) continue;
       const [pending, basis] = [this.#pending.get(id), this.#stored(id)];
       if (pending) pending.planned = planned;
@@ -97,7 +95,7 @@ export class LedgerWriter {
 
   /** By pool. */
   unstored(): ReadonlyMap<string, Unstored> {
-    const { store, now } = this.#options;
+    const { store, now } = this.#ports;
     const isLate = ({ writing }: Pending): boolean => writing !== undefined && now() >= writing.since + LATE_MS;
     const jammed = this.#running.size === WRITES_AT_ONCE && [...this.#running].every(isLate);
     return new Map(
@@ -112,20 +110,20 @@ export class LedgerWriter {
   }
 
   #stored(pool: string): Ledger | undefined {
-    const stored = this.#options.store.ledgers.get(pool);
-    return stored && this.#options.wallClock.fromStored(stored);
+    const stored = this.#ports.store.ledgers.get(pool);
+    return stored && this.#wallClock.fromStored(stored);
   }
 
   /** Whether another writer's ledger has replaced the one that the plans started from. */
   #isOvertaken(pool: string, { basis, writing }: Pending): boolean {
     const stored = this.#stored(pool);
     const ours = stored === basis || (writing !== undefined && stored === writing.ledger);
-    return !ours || this.#options.store.unreadable.has(pool);
+    return !ours || this.#ports.store.unreadable.has(pool);
   }
 
   /** Starts the writes that are due. */
   startWrites(): void {
-    const { now, isLeading, requeueAt } = this.#options;
+    const { now, isLeading, requeueAt } = this.#ports;
     for (const [pool, pending] of isLeading() ? this.#pending : []) {
       const { writing, failed } = pending;
       if (writing && now() < writing.since + LATE_MS) requeueAt(writing.since + LATE_MS);
@@ -136,13 +134,13 @@ export class LedgerWriter {
   }
 
   async #write(pool: string, pending: Pending): Promise<void> {
-    const { store, wallClock, now, requeueAt } = this.#options;
+    const { store, now, requeueAt } = this.#ports;
     const { planned: ledger, failed } = pending;
     pending.writing = { ledger, since: now() };
     this.#running.add(pending);
     requeueAt(now() + LATE_MS);
     try {
-      await (ledger ? store.save(wallClock.toStored(ledger)) : store.delete(pool));
+      await (ledger ? store.save(this.#wallClock.toStored(ledger)) : store.delete(pool));
       [pending.basis, pending.failed] = [ledger, undefined];
       this.#problems.clear(pool, 'Ledgers can be stored again');
     } catch (err) {

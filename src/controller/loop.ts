@@ -20,7 +20,7 @@ export interface ControllerOptions extends Omit<LeaderOptions, 'client' | 'ident
 /** Stands for election and leads, until `signal` aborts. */
 export async function runController(options: ControllerOptions): Promise<void> {
   const { namespace, log, signal } = options;
-  const client = KubeClient.fromEnvironment(process.env, options.cluster);
+  const client = new KubeClient(process.env, options.cluster);
   await preflight(client, namespace);
 
   const identity = `${hostname()}_${randomBytes(4).toString('hex')}`;

@@ -2,6 +2,7 @@ import type { Binding } from '../api/binding.ts';
 import { openRequestOf } from '../api/terms.ts';
 import type { FirstSeen, PlanInput, PlanSettings } from '../plan/input.ts';
 import type { Log } from '../telemetry/log.ts';
+import { ProblemLog } from '../telemetry/problem-log.ts';
 import type { Cluster, ClusterNode } from '../types/cluster.ts';
 import { diff } from '../types/diff.ts';
 import type { Observation } from '../types/observation.ts';
@@ -9,11 +10,15 @@ import { mergeObservation, type ObservedState } from '../types/observed.ts';
 import { BEGINNING, isAtLeast, type Stamp } from '../types/stamp.ts';
 
 const HOUR_MS = 60 * 60_000;
+const STRAY = {
+  cause: 'stray',
+  message: 'Dropped an observation that answers no order. Check who else writes to this Redis',
+};
 
 /** What a leader has seen in its term, and in which order. None of it needs to survive the term. */
 export class ObservationCache {
   readonly #settings: PlanSettings;
-  readonly #log: Log;
+  readonly #problems: ProblemLog;
   readonly #onRequest: (binding: string) => void;
   readonly #observed = new Map<string, ObservedState>();
   /** A copy of `#observed`, which passes share until the next observation. */
@@ -36,13 +41,12 @@ export class ObservationCache {
   #resyncAt = 0;
   #hourly: Stamp;
   #hourlyAt = 0;
-  #warned = false;
   #egressResync: PlanInput['egressResync'] = { stamp: BEGINNING, endsAt: 0 };
 
   /** `onRequest` is told of each new request to reconcile. */
   constructor(epoch: number, settings: PlanSettings, log: Log, onRequest: (binding: string) => void) {
     this.#onRequest = onRequest;
-    this.#log = log;
+    this.#problems = new ProblemLog(log);
     this.#settings = settings;
     this.#stamp = this.#resync = this.#hourly = { epoch, sequence: 1 };
   }
@@ -53,12 +57,13 @@ export class ObservationCache {
   }
 
   observe(observation: Observation, now: number): void {
+    const { target, stamp } = observation;
     // No order has a stamp this new. If accepted, it would outrank every real observation for the rest of the term.
-    if (isAtLeast(observation.stamp, this.#stamp)) return this.#refuse(observation);
-    const known = this.#observed.get(observation.target);
+    if (isAtLeast(stamp, this.#stamp)) return this.#problems.report('stray', STRAY, { target, stamp });
+    const known = this.#observed.get(target);
     // After Redis has lost its locks, two jobs on one target can finish out of order.
-    if (known?.read && !isAtLeast(observation.stamp, known.read.stamp)) return;
-    this.#observed.set(observation.target, mergeObservation(known, observation, this.#stamp, now));
+    if (known?.read && !isAtLeast(stamp, known.read.stamp)) return;
+    this.#observed.set(target, mergeObservation(known, observation, this.#stamp, now));
     this.#snapshot = undefined;
   }
 
@@ -103,15 +108,6 @@ export class ObservationCache {
       hourly: this.#hourly,
       egressResync: this.#egressResync,
     };
-  }
-
-  #refuse({ target, stamp }: Observation): void {
-    if (!this.#warned)
-      this.#log.warn(
-        { target, stamp },
-        'Dropped an observation that answers no order. Check who else writes to this Redis',
-      );
-    this.#warned = true;
   }
 }
 

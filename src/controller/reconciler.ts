@@ -6,13 +6,13 @@ import type { Plan } from '../plan/pass/result.ts';
 import { plan as makePlan, PlanCache } from '../plan/plan.ts';
 import type { Problem } from '../plan/problem.ts';
 import type { OrderPublisher } from '../queue/publisher.ts';
-import { type Log, messageOf } from '../telemetry/log.ts';
+import { messageOf } from '../telemetry/log.ts';
 import type { Cluster } from '../types/cluster.ts';
 import type { LabelReverts } from '../types/labels.ts';
 import type { Observation } from '../types/observation.ts';
 import { isAtLeast } from '../types/stamp.ts';
-import { type BindingWrite, BindingWrites } from './binding-writes.ts';
-import { type LedgerPort, LedgerWriter } from './ledgers.ts';
+import { type BindingWrite, BindingWrites, type Troubles } from './binding-writes.ts';
+import { type LedgerPorts, LedgerWriter } from './ledgers.ts';
 import { type MemberChange, MemberChanges } from './member-changes.ts';
 import { ObservationCache } from './observation-cache.ts';
 import { RecentChanges } from './recent-changes.ts';
@@ -20,28 +20,15 @@ import { Schedule } from './schedule.ts';
 import { WallClock } from './wall-clock.ts';
 import { recordedWrites } from './write-ahead.ts';
 
-export type { BindingWrite };
-
 /** All that a pass touches outside itself. */
-export interface Ports {
-  readonly ledgers: LedgerPort;
+export interface Ports extends LedgerPorts {
   readonly queue: Pick<OrderPublisher, 'available' | 'publish' | 'withdraw'>;
-  /** Why the queue is unavailable, if it is. */
-  readonly queueProblem: () => string | undefined;
-  /** False only when it is known that no worker is connected. */
-  readonly hasWorkers: () => boolean;
+  readonly troubles: () => Troubles;
   /** Starts a pass's writes to bindings, Nodes and pods. It does not wait for them. */
   readonly write: (pass: Pass, bindings: readonly BindingWrite[]) => void;
-  /** By binding: why an earlier write of its finalizer, or to a Node or a pod, is failing. */
-  readonly writeFailures: () => ReadonlyMap<string, Problem>;
   /** Ends the back-off of a binding's failed writes. */
   readonly retryWrites: (binding: string) => void;
-  readonly isLeading: () => boolean;
-  /** The monotonic clock, which every other time here is on. */
-  readonly now: () => number;
   readonly wallNow: () => number;
-  readonly requeueAt: (time: number) => void;
-  readonly log: Log;
 }
 
 export interface Pass {
@@ -71,7 +58,7 @@ export class Reconciler {
     this.#settings = settings;
     this.#ports = ports;
     this.#cache = new ObservationCache(epoch, settings, ports.log, (binding) => this.#clearBackoffs(binding));
-    this.#ledgers = new LedgerWriter({ ...ports, store: ports.ledgers, wallClock: this.#wallClock });
+    this.#ledgers = new LedgerWriter(ports, this.#wallClock);
     this.#bindings = new BindingWrites(ports.requeueAt);
     this.#recent = new RecentChanges(ports.log);
   }
@@ -104,20 +91,13 @@ export class Reconciler {
   /** Orders what is urgent or already recorded, and starts the writes to Kubernetes. It waits only for the queue. */
   async apply(pass: Pass): Promise<void> {
     const { input, plan } = pass;
-    const { isLeading, requeueAt, write, writeFailures, queueProblem, hasWorkers } = this.#ports;
+    const { isLeading, requeueAt, write, troubles } = this.#ports;
     await this.#order(recordedWrites(plan, this.#ledgers.unstored()), pass);
     if (!isLeading()) return;
     // Start the ledger writes after the orders, since encoding a large ledger would delay an urgent order.
     this.#ledgers.startWrites();
     this.#recent.note(input.cluster.bindings, pass.changes, this.#ports.wallNow());
-    const unstored = this.#ledgers.unstored();
-    const operator = {
-      unstored,
-      writeFailures: writeFailures(),
-      queueProblem: queueProblem(),
-      hasWorkers: hasWorkers(),
-      recentChangesOf: (binding: Binding) => this.#recent.of(binding),
-    };
+    const operator = { ...troubles(), unstored: this.#ledgers.unstored(), recent: this.#recent };
     write(pass, this.#bindings.afterPlan(plan, input, operator));
     requeueAt(Math.min(plan.wakeAt, this.#cache.resyncAt));
   }

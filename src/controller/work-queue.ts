@@ -1,4 +1,3 @@
-import type { Problem } from '../plan/problem.ts';
 import { monotonicNow } from '../telemetry/clock.ts';
 import type { Log } from '../telemetry/log.ts';
 import type { TaskBacklog, Task } from './task.ts';
@@ -9,38 +8,28 @@ const REPEAT_MS = 1_000;
 
 /** Runs the latest plan's writes in the background, a few at a time, so that a slow API server delays no order. */
 export class WorkQueue {
+  readonly failures: WriteFailures;
   readonly #limit: number;
   readonly #wake: (at: number) => void;
   readonly #running = new Map<string, Promise<void>>();
   readonly #succeeded = new Map<string, { readonly signature: string; readonly notBefore: number }>();
-  readonly #failures: WriteFailures;
   #waiting: Iterator<Task, unknown> | undefined;
 
   /** `wake` asks for a new plan. */
   constructor(limit: number, log: Log, wake: (at: number) => void) {
     this.#limit = limit;
     this.#wake = wake;
-    this.#failures = new WriteFailures(log, wake);
+    this.failures = new WriteFailures(log, wake);
   }
 
   /** Replaces whatever is still waiting. */
   assign({ tasks, has }: TaskBacklog, now: number): void {
     for (const [key, { notBefore }] of this.#succeeded) if (now >= notBefore) this.#succeeded.delete(key);
-    this.#failures.review(has, now);
+    this.failures.review(has, now);
     // Skip an object that is being written, since that write may do what this plan asks for. The next plan decides.
     const running = new Set(this.#running.keys());
     this.#waiting = Iterator.from(tasks).filter((task) => !running.has(task.key) && this.#isDue(task));
     this.#startMore();
-  }
-
-  /** By binding: why one of its tasks is failing. */
-  failures(): ReadonlyMap<string, Problem> {
-    return this.#failures.problems();
-  }
-
-  /** Lets a binding's failed tasks run again with the next plan. */
-  retry(binding: string): void {
-    this.#failures.retry(binding);
   }
 
   async stop(): Promise<void> {
@@ -50,7 +39,7 @@ export class WorkQueue {
 
   #isDue(task: Task): boolean {
     const last = this.#succeeded.get(task.key);
-    if (last?.signature !== task.signature) return !this.#failures.isBackingOff(task);
+    if (last?.signature !== task.signature) return !this.failures.isBackingOff(task);
     this.#wake(last.notBefore);
     return false;
   }
@@ -68,10 +57,10 @@ export class WorkQueue {
     try {
       await task.run();
       this.#succeeded.set(key, { signature, notBefore: monotonicNow() + REPEAT_MS });
-      this.#failures.succeeded(task);
+      this.failures.succeeded(task);
     } catch (err) {
       this.#succeeded.delete(key);
-      this.#failures.failed(task, err, monotonicNow());
+      this.failures.failed(task, err, monotonicNow());
     }
     this.#running.delete(key);
     this.#startMore();

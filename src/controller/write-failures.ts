@@ -55,6 +55,7 @@ export class WriteFailures {
     this.#wake(0);
   }
 
+  /** Lets a binding's failed tasks run again with the next plan. */
   retry(binding: string): void {
     for (const failure of this.#byKey.values()) if (failure.task.binding === binding) failure.retry = 'rest';
   }

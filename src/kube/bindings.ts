@@ -1,5 +1,4 @@
 import { type Binding, BINDINGS_PATH, type BindingStatus, FINALIZER, GROUP } from '../api/binding.ts';
-import { hasFinalizer, isDeleted } from '../api/terms.ts';
 import { sameJSON } from '../types/equal.ts';
 import { ignoring, type KubeClient } from './client.ts';
 
@@ -19,35 +18,26 @@ export function trimBinding({ metadata, spec, status }: Binding, previous?: Bind
 }
 
 export function writeStatus(client: KubeClient, binding: Binding, status: BindingStatus): Promise<Binding | undefined> {
-  return replaceField(client, binding, '/status', status);
+  return write(client, binding, '/status', status);
 }
 
-export async function addFinalizer(client: KubeClient, binding: Binding): Promise<Binding | undefined> {
-  if (hasFinalizer(binding)) return binding;
-  // The API server takes no new finalizer once deletion has begun.
-  if (isDeleted(binding)) return undefined;
-  return replaceField(client, binding, '/metadata/finalizers', [...(binding.metadata.finalizers ?? []), FINALIZER]);
+export function addFinalizer(client: KubeClient, binding: Binding): Promise<Binding | undefined> {
+  return write(client, binding, '/metadata/finalizers', [...(binding.metadata.finalizers ?? []), FINALIZER]);
 }
 
-export async function removeFinalizer(client: KubeClient, binding: Binding): Promise<Binding | undefined> {
-  if (!hasFinalizer(binding)) return binding;
+export function removeFinalizer(client: KubeClient, binding: Binding): Promise<Binding | undefined> {
   const others = binding.metadata.finalizers?.filter((finalizer) => finalizer !== FINALIZER);
-  return replaceField(client, binding, '/metadata/finalizers', others);
+  return write(client, binding, '/metadata/finalizers', others);
 }
 
-async function replaceField(
-  client: KubeClient,
-  binding: Binding,
-  field: '/status' | '/metadata/finalizers',
-  value: unknown,
-): Promise<Binding | undefined> {
+async function write(client: KubeClient, binding: Binding, path: string, value: unknown): Promise<Binding | undefined> {
   const { name, resourceVersion } = binding.metadata;
   if (!resourceVersion) throw new Error(`Binding ${name} was not read from the cluster, so it cannot be written`);
-  const path = `${BINDINGS_PATH}/${name}${field === '/status' ? field : ''}`;
+  const url = `${BINDINGS_PATH}/${name}${path === '/status' ? path : ''}`;
   const operations = [
     { op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion },
-    { op: 'add', path: field, value },
+    { op: 'add', path, value },
   ];
-  const written = await client.patch<Binding>(path, operations, { type: 'json' }).catch(ignoring(404, 409));
+  const written = await client.patch<Binding>(url, operations, { type: 'json' }).catch(ignoring(404, 409));
   return written && trimBinding(written, binding);
 }

@@ -102,11 +102,7 @@ export class KubeClient {
   #config: KubeConfig;
   #plugin: CredentialPlugin | undefined;
 
-  static fromEnvironment(env: NodeJS.ProcessEnv = process.env, choice: KubeconfigChoice = {}): KubeClient {
-    return new KubeClient(env, choice);
-  }
-
-  private constructor(env: NodeJS.ProcessEnv, choice: KubeconfigChoice) {
+  constructor(env: NodeJS.ProcessEnv, choice: KubeconfigChoice = {}) {
     const { config, plugin } = loadKubeConfig(env, choice);
     this.#env = env;
     this.#choice = choice;
@@ -157,9 +153,13 @@ export class KubeClient {
   }
 
   /** A whole list. `trim` reduces each page before the next is read, which bounds the memory. */
-  async listAll<R, T = R>(path: string, options: ListOptions = {}, trim = (raw: R) => raw as R & T as T): Promise<T[]> {
+  async listAll<R, T = R>(
+    path: string,
+    options: ListOptions = {},
+    trim = (raw: R) => raw as R & T as T | undefined,
+  ): Promise<T[]> {
     const all: T[] = [];
-    for await (const { items } of this.list<R>(path, options)) all.push(...items.map((raw) => trim(raw)));
+    for await (const { items } of this.list<R>(path, options)) all.push(...items.flatMap((raw) => trim(raw) ?? []));
     return all;
   }
 

@@ -57,7 +57,7 @@ export async function readCluster(options: ReadClusterOptions): Promise<Cluster>
     nodes,
     services: new Map(services),
     aksLock: lease && aksLockOf(lease),
-    operatorNodes: hosts && new Set(hosts.filter((node) => node !== undefined)),
+    operatorNodes: hosts && new Set(hosts),
     uninstalling: installation.some((object) => object !== undefined && isTerminating(object)),
   };
 }

@@ -37,7 +37,7 @@ export class ClusterWatch {
   readonly #crd: Watch<Raw<V1CustomResourceDefinition>, CRDState>;
   readonly #namespace: Watch<Raw, boolean>;
   readonly #system: Watch<Raw, string>;
-  readonly #pods: Watch<Raw<V1Pod>, string | undefined>;
+  readonly #pods: Watch<Raw<V1Pod>, string>;
   /** All of the above, by what messages call them. */
   readonly #watches = new Map<string, AnyWatch>();
   readonly #deletions: Deletions;
@@ -118,7 +118,7 @@ export class ClusterWatch {
       nodes: this.#nodes.values,
       services: this.#services.states,
       aksLock: this.#lease.values[0],
-      operatorNodes: new Set(this.#pods.values.filter((node) => node !== undefined)),
+      operatorNodes: new Set(this.#pods.values),
       // A synced watch without an item means that its object is gone.
       uninstalling:
         this.#deletions.uninstalling ||

@@ -1,6 +1,6 @@
 import type { V1CustomResourceDefinition, V1Lease, V1Pod } from '@kubernetes/client-node';
-import { CRD_NAME } from '../api/binding.ts';
-import { fieldsMissingFrom } from '../api/crd-fields.ts';
+import { CRD_NAME, VERSION } from '../api/binding.ts';
+import { fieldsOf, resource, type SchemaNode } from '../api/schema/resource.ts';
 import type { Cluster } from '../types/cluster.ts';
 import { isTerminating, type ObjectRef, type Raw } from './objects.ts';
 
@@ -13,8 +13,11 @@ export interface CRDState {
   readonly missingFields: readonly string[];
 }
 
+/** The API server silently drops a field that the CRD lacks. */
 export function crdStateOf(crd: Raw<V1CustomResourceDefinition>): CRDState {
-  return { terminating: isTerminating(crd), missingFields: fieldsMissingFrom(crd) };
+  const schema = crd.spec.versions.find(({ name }) => name === VERSION)?.schema?.openAPIV3Schema;
+  const installed = new Set(fieldsOf({ ...schema } as SchemaNode));
+  return { terminating: isTerminating(crd), missingFields: fieldsOf(resource).filter((one) => !installed.has(one)) };
 }
 
 export const AKS_LEASE: ObjectRef = { collection: leasesIn(SYSTEM_NAMESPACE), name: 'aks-managed-resource-locker' };

@@ -1,4 +1,5 @@
 import type { Ledger } from '../types/ledger.ts';
+import { WaitQueues } from '../types/wait-queues.ts';
 import { hasStatus, type KubeClient, KubeError } from './client.ts';
 import { configMapsIn } from './installation.ts';
 import {
@@ -52,7 +53,8 @@ export class LedgerStore {
   /** Pools whose ledger is in memory and has to be saved again: its ConfigMap was deleted, or a write got no answer. */
   readonly lost: ReadonlySet<string> = this.#lost;
   readonly #states = new Map<string, ConfigMapState>();
-  readonly #turns = new Map<string, Promise<unknown>>();
+  /** One write or check at a time for each pool, or our own writes would conflict. */
+  readonly #turns = new WaitQueues();
   readonly #watch: Watch<LedgerConfigMap, LedgerConfigMap>;
   /** Set from the first list until `stop`. */
   #audits: NodeJS.Timeout | undefined;
@@ -98,7 +100,7 @@ export class LedgerStore {
   save(ledger: Ledger): Promise<void> {
     const { client, namespace } = this.#options;
     const { pool } = ledger;
-    return this.#inTurn(pool, async () => {
+    return this.#turns.join(pool, async () => {
       const body = encodeLedger(ledger);
       const digest = digestOf(body);
       const stored = await this.#write(pool, digest, ({ resourceVersion }) =>
@@ -114,7 +116,7 @@ export class LedgerStore {
 
   /** Conditional, like `save`. */
   delete(pool: string): Promise<void> {
-    return this.#inTurn(pool, async () => {
+    return this.#turns.join(pool, async () => {
       if (!this.#states.has(pool)) return;
       await this.#write(pool, undefined, async ({ resourceVersion }) => {
         // With no version for a precondition, act as on a conflict: `#write` then reads the ConfigMap and retries.
@@ -193,9 +195,11 @@ export class LedgerStore {
       if (resourceVersion === undefined || this.#lost.has(pool) || this.#turns.has(pool)) continue;
       const watched = this.#watch.items.get(`${namespace}/${ledgerName(pool)}`)?.metadata.resourceVersion;
       if (watched === undefined || (watched !== resourceVersion && this.#unreadable.has(pool))) {
-        this.#inTurn(pool, () => this.#recheck(pool)).catch((err: unknown) => {
-          log.debug({ err, pool }, 'Cannot check a ledger');
-        });
+        this.#turns
+          .join(pool, () => this.#recheck(pool))
+          .catch((err: unknown) => {
+            log.debug({ err, pool }, 'Cannot check a ledger');
+          });
       }
     }
   }
@@ -222,15 +226,6 @@ export class LedgerStore {
 
   #announce(): void {
     if (this.#audits) this.#options.onChange();
-  }
-
-  /** Runs one write or check at a time for each pool, or our own writes would conflict. */
-  #inTurn(pool: string, work: () => Promise<void>): Promise<void> {
-    const turn = (this.#turns.get(pool) ?? Promise.resolve()).then(work, work).finally(() => {
-      if (this.#turns.get(pool) === turn) this.#turns.delete(pool);
-    });
-    this.#turns.set(pool, turn);
-    return turn;
   }
 
   #pathOf(pool: string): string {

@@ -110,8 +110,7 @@ export function listenersOf(
   };
 }
 
-export function assemble(service: ServicePart, slices: SlicePart[], trimmed: (PodPart | undefined)[]): FoundService {
-  const pods = trimmed.filter((pod) => pod !== undefined);
+export function assemble(service: ServicePart, slices: readonly SlicePart[], pods: readonly PodPart[]): FoundService {
   const servingNodes = new Set(slices.flatMap(({ nodes }) => nodes));
   return {
     kind: 'found',

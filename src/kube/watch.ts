@@ -28,8 +28,8 @@ export interface WatcherOptions extends KubeAccess {
 
 export interface WatchOptions<R, T> extends KubeAccess, ListOptions {
   readonly path: string;
-  /** Reduces an object to what is worth keeping. */
-  readonly trim: (raw: R) => T;
+  /** Reduces an object to what is worth keeping. Undefined keeps nothing. */
+  readonly trim: (raw: R) => T | undefined;
   readonly onChange: (before: T | undefined, after: T | undefined) => void;
   /** Called after each complete list, and when `error` changes. */
   readonly onHealth?: () => void;

@@ -15,6 +15,15 @@ export interface Problem extends Note {
   readonly approvable?: true;
 }
 
+/** What one of the conditions beside `Ready` says. */
+export interface Verdict extends Note {
+  readonly status: 'True' | 'False' | 'Unknown';
+  /** Azure has not answered this leader yet, so status keeps the condition that it already has, if any. */
+  readonly provisional?: true;
+}
+
+export const NOT_READ: Verdict = { status: 'Unknown', reason: 'NotRead', message: 'Azure has not been read lately.' };
+
 export function noteOf({ reason, message }: Note): Note {
   return { reason, message };
 }

@@ -89,17 +89,9 @@ export class JobRunner {
     const delayMs = Math.min(await lengthenDelay(job, retryInMs, result), LONGEST_DELAY_MS);
     await job.moveToDelayed(Date.now() + Math.ceil(delayMs), job.token);
     // The leader cannot expedite an active job. So the worker looks for an urgent order that came while this one ran.
-    if (order) await this.#expediteIfOvertaken(job, handle, order);
+    // If that fails, the connection has logged the cause.
+    if (order && (await handle.isUrgentSince(order).catch(() => false))) await expedite(job).catch(() => {});
     throw new DelayedError();
-  }
-
-  async #expediteIfOvertaken(job: Job, handle: OrderHandle, order: Order): Promise<void> {
-    try {
-      if (await handle.isUrgentSince(order)) await expedite(job);
-    } catch (err) {
-      // The connection has logged the cause.
-      this.#options.log.debug({ target: order.target, err }, 'Could not look for an urgent order');
-    }
   }
 
   #withoutOrder({ target, malformed: stamp }: OrderHandle): JobResult {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type ServerResponse } from 'node:http';
+import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { collectDefaultMetrics, Gauge, register } from 'prom-client';
 import { messageOf } from './log.ts';
@@ -31,12 +31,10 @@ export async function serveEndpoints(address: ListenAddress, health: () => reado
   collectDefaultMetrics();
   // These are gauges, and Prometheus reserves `_total` for counters. Each is the sum of the gauge without that suffix.
   for (const kind of ['handles', 'requests', 'resources']) register.removeSingleMetric(`nodejs_active_${kind}_total`);
-  const server = createServer((request, response) => {
-    const [path] = (request.url ?? '').split('?');
-    if (path === '/healthz') replyWithHealth(response, health(), ({ fault }) => fault);
-    else if (path === '/readyz') replyWithHealth(response, health(), ({ fault, unready }) => fault ?? unready);
-    else if (path === '/metrics') replyWithMetrics(response);
-    else reply(response, 404, 'Try /healthz, /readyz or /metrics.\n');
+  const server = createServer(({ url = '' }, response) => {
+    void replyTo(url.replace(/\?.*/s, ''), health())
+      .catch((error: unknown): Reply => [500, `${messageOf(error)}\n`])
+      .then(([status, body, type = 'text/plain']) => response.writeHead(status, { 'content-type': type }).end(body));
   });
   try {
     await once(server.listen(address.port, address.host), 'listening');
@@ -47,22 +45,13 @@ export async function serveEndpoints(address: ListenAddress, health: () => reado
   return { port: (server.address() as AddressInfo).port, close: () => server.close().closeAllConnections() };
 }
 
-function replyWithMetrics(response: ServerResponse): void {
-  register.metrics().then(
-    (text) => reply(response, 200, text, register.contentType),
-    (error: unknown) => reply(response, 500, `${messageOf(error)}\n`),
+type Reply = readonly [status: number, body: string, contentType?: string];
+
+async function replyTo(path: string, health: readonly LoopHealth[]): Promise<Reply> {
+  if (path === '/metrics') return [200, await register.metrics(), register.contentType];
+  if (path !== '/healthz' && path !== '/readyz') return [404, 'Try /healthz, /readyz or /metrics.\n'];
+  const causes = new Set(
+    health.flatMap(({ fault, unready }) => fault ?? (path === '/readyz' ? unready : undefined) ?? []),
   );
-}
-
-function replyWithHealth(
-  response: ServerResponse,
-  parts: readonly LoopHealth[],
-  causeOf: (part: LoopHealth) => string | undefined,
-): void {
-  const causes = [...new Set(parts.map(causeOf))].filter((cause) => cause !== undefined);
-  reply(response, causes.length > 0 ? 503 : 200, `${causes.join('\n') || 'ok'}\n`);
-}
-
-function reply(response: ServerResponse, status: number, body: string, type = 'text/plain'): void {
-  response.writeHead(status, { 'content-type': type }).end(body);
+  return [causes.size > 0 ? 503 : 200, `${[...causes].join('\n') || 'ok'}\n`];
 }

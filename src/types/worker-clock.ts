@@ -27,13 +27,3 @@ export function sleep(clock: WorkerClock, ms: number, signal: AbortSignal): Prom
     signal.addEventListener('abort', wake);
   });
 }
-
-/** Calls back every `ms`. Returns the function that stops the calls. */
-export function every(clock: WorkerClock, ms: number, callback: () => void): () => void {
-  const tick = (): void => {
-    cancel = clock.after(ms, tick);
-    callback();
-  };
-  let cancel = clock.after(ms, tick);
-  return () => cancel();
-}

@@ -1,7 +1,7 @@
 import { Deferred } from '../budget/budget.ts';
 import type { JobResult } from '../queue/runner.ts';
 import { kindOf } from '../types/ids.ts';
-import { every } from '../types/worker-clock.ts';
+import { sleep } from '../types/worker-clock.ts';
 import { BUSY_RETRY_MS, isTransient, toAzureError } from './backoff.ts';
 import { LoadBalancerReconciler } from './load-balancer.ts';
 import { type Job, Preempted, Run } from './run.ts';
@@ -13,42 +13,35 @@ const ORDER_POLL_MS = 250;
 /** Bounds a job whose order changes faster than it can be carried out. */
 const MAX_ROUNDS = 64;
 
-interface TargetReconciler {
-  /** Reads, and then either ends the job or makes writes for the next round to confirm. */
-  round(): Promise<JobResult | undefined>;
-}
+/** Reads, and then either ends the job or makes writes for the next round to confirm. */
+type Round = () => Promise<JobResult | undefined>;
 
 /** Carries out the target's order. Azure's errors become an observation; only the job's callbacks can throw. */
 export async function runJob(job: Job): Promise<JobResult> {
   const run = new Run(job);
-  const stopPolling = pollOrder(run);
+  void pollOrder(run);
   try {
-    const reconciler = reconcilerFor(run);
+    const round = roundOf(run);
     for (let rounds = 0; rounds < MAX_ROUNDS; rounds++) {
       await run.refresh();
       if (run.withdrawn && !run.progress.hasTried) return {};
-      const result = await reconciler.round().catch(ignorePreemption);
+      const result = await round().catch(ignorePreemption);
       if (result) return result;
     }
     return run.deferred(BUSY_RETRY_MS);
   } catch (error) {
     return resultOf(run, error);
   } finally {
-    stopPolling();
+    run.end();
   }
 }
 
-function reconcilerFor(run: Run): TargetReconciler {
-  switch (kindOf(run.job.target)) {
-    case 'loadBalancer':
-      return new LoadBalancerReconciler(run);
-    case 'scaleSet':
-      return { round: () => reconcileScaleSet(run) };
-    case 'virtualMachine':
-      return new VirtualMachineReconciler(run);
-    default:
-      return { round: () => readOnly(run) };
-  }
+function roundOf(run: Run): Round {
+  const kind = kindOf(run.job.target);
+  if (kind === 'scaleSet') return () => reconcileScaleSet(run);
+  if (kind !== 'loadBalancer' && kind !== 'virtualMachine') return () => readOnly(run);
+  const reconciler = kind === 'loadBalancer' ? new LoadBalancerReconciler(run) : new VirtualMachineReconciler(run);
+  return () => reconciler.round();
 }
 
 async function readOnly(run: Run): Promise<JobResult | undefined> {
@@ -57,17 +50,13 @@ async function readOnly(run: Run): Promise<JobResult | undefined> {
   return run.answer(() => state);
 }
 
-function pollOrder(run: Run): () => void {
-  let fetching = false;
-  return every(run.job.clock, ORDER_POLL_MS, () => {
-    if (fetching) return;
-    fetching = true;
+async function pollOrder(run: Run): Promise<void> {
+  for (;;) {
+    await sleep(run.job.clock, ORDER_POLL_MS, run.ending);
+    if (run.ending.aborted) return;
     // A failure here is harmless: the fetch before each write is the one that has to succeed.
-    void run
-      .refresh()
-      .catch(() => {})
-      .finally(() => (fetching = false));
-  });
+    await run.refresh().catch(() => {});
+  }
 }
 
 function ignorePreemption(error: unknown): undefined {

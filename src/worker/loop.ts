@@ -1,11 +1,10 @@
 import { once } from 'node:events';
 import type { Azure } from '../azure/azure.ts';
+import { sharedMemory } from '../queue/job-memory.ts';
 import { systemClock } from '../types/worker-clock.ts';
 import type { BudgetSettings } from '../budget/buckets.ts';
 import { type Budget, TokenBudget } from '../budget/budget.ts';
 import { Connection } from '../queue/connection.ts';
-import { sharedRefusals } from '../queue/refusals.ts';
-import { sharedReplacedEtags } from '../queue/replaced-etags.ts';
 import { Announcement } from '../queue/roster.ts';
 import { type JobContext, type JobResult, JobRunner } from '../queue/runner.ts';
 import { sharedTokens } from '../budget/redis-tokens.ts';
@@ -44,15 +43,8 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
     const budget = new TokenBudget(sharedTokens(connection), options);
     const failures = new FailureLog(log);
     const azure = options.azure(budget);
-    const shared = {
-      log,
-      allowedPools,
-      azure,
-      clock: systemClock,
-      replacedEtags: sharedReplacedEtags(connection),
-      refusals: sharedRefusals(connection),
-      debounceMs: (pool: string): Promise<number> => budget.debounceMs(pool),
-    };
+    const debounceMs = (pool: string): Promise<number> => budget.debounceMs(pool);
+    const shared = { ...sharedMemory(connection), log, allowedPools, azure, clock: systemClock, debounceMs };
     const run = async (context: JobContext): Promise<JobResult> => {
       const result = await runJob({ ...context, ...shared });
       if (result.observation) failures.note(context.order, result.observation);

@@ -1,11 +1,10 @@
 import type { Azure } from '../azure/azure.ts';
 import type { RequestOptions } from '../budget/budget.ts';
+import type { JobMemory } from '../queue/job-memory.ts';
 import type { Failure, WriteFailure } from '../types/failure.ts';
 import type { Observation, State } from '../types/observation.ts';
 import { BEGINNING, isAtLeast, type Stamp } from '../types/stamp.ts';
 import { sleep, type WorkerClock } from '../types/worker-clock.ts';
-import type { Refusals } from '../queue/refusals.ts';
-import type { ReplacedEtags } from '../queue/replaced-etags.ts';
 import type { JobContext, JobResult } from '../queue/runner.ts';
 import type { Log } from '../telemetry/log.ts';
 import { isUrgent, JobProgress, type OrderStep, stepsOf, type Judgement } from './progress.ts';
@@ -14,14 +13,12 @@ import { confine } from './allowed-pools.ts';
 /** How many recent orders a run remembers. It also keeps its first order, which it is likeliest to have finished. */
 const ORDERS_KEPT = 8;
 
-export interface Job extends Omit<JobContext, 'order'> {
+export interface Job extends Omit<JobContext, 'order'>, Partial<JobMemory> {
   readonly azure: Azure;
   readonly clock: WorkerClock;
   readonly log: Log;
   /** How long an ordinary write to this IP pool has to wait. 0 if it may be sent now. */
   debounceMs?(pool: string): Promise<number>;
-  readonly replacedEtags?: ReplacedEtags;
-  readonly refusals?: Refusals;
   /** Id prefixes. Changes to any other pool are refused. */
   readonly allowedPools?: readonly string[];
 }
@@ -73,7 +70,7 @@ export class Run {
     return AbortSignal.any([this.ending, this.#preemption.signal]);
   }
 
-  /** Calls off the requests that still wait for budget. */
+  /** Calls off the requests that still wait for budget, and the polling of the order. */
   end(): void {
     this.#ended.abort();
   }

@@ -42,7 +42,7 @@ test('a deleted ledger is stored again, though the plan of its pool has not chan
   const wallClock = new WallClock();
   wallClock.set(input.now, input.now);
   const ports = { now: () => input.now, isLeading: () => true, requeueAt() {}, log: createLog('silent') };
-  const writer = new LedgerWriter({ ...ports, store, wallClock });
+  const writer = new LedgerWriter({ ...ports, store }, wallClock);
   writer.assign(plan);
   expect(writer.unstored().size).toBe(0);
   lost.add(WEB);

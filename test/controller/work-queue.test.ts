@@ -78,9 +78,11 @@ test.for([
   ['is no longer needed', []],
 ] as const)('a failure is reported until the task %s', async ([, next]) => {
   await assign([task('a', { fails: true }), task('b')], 1000);
-  expect([...tasks.failures()]).toEqual([['web', { reason: 'KubernetesWriteFailed', message: 'Cannot write a: 403' }]]);
+  expect([...tasks.failures.problems()]).toEqual([
+    ['web', { reason: 'KubernetesWriteFailed', message: 'Cannot write a: 403' }],
+  ]);
   await assign([...next]);
-  expect(tasks.failures().size).toBe(0);
+  expect(tasks.failures.problems().size).toBe(0);
 });
 
 test('a rejection on 1,000 nodes is logged once and retried on a few, until one of those succeeds', async () => {
@@ -97,7 +99,7 @@ test('a rejection on 1,000 nodes is logged once and retried on a few, until one 
   });
   for (let minute = 0; minute < 6; minute++) await assign(all, 60_000);
   expect([started.length, new Set(started.slice(1000)).size, warn.mock.calls.length]).toEqual([1040, 40, 1]);
-  expect(tasks.failures().get('web')).toEqual({
+  expect(tasks.failures.problems().get('web')).toEqual({
     reason: 'KubernetesRejected',
     message: 'Cannot write n0 (and 999 more writes like it): nodes "n0" is forbidden: no edits',
   });
@@ -105,7 +107,7 @@ test('a rejection on 1,000 nodes is logged once and retried on a few, until one 
   denied = false;
   await assign(all);
   await assign(all);
-  expect([started.length, tasks.failures().size]).toEqual([2040, 0]);
+  expect([started.length, tasks.failures.problems().size]).toEqual([2040, 0]);
 });
 
 test.each([
@@ -113,7 +115,7 @@ test.each([
   [500, 'failed calling webhook'],
 ])('a %i that may pass is no rejection', async (code, message) => {
   await assign([{ ...task('a'), run: () => Promise.reject(new KubeError({ code, message })) }]);
-  expect(tasks.failures().get('web')?.reason).toBe('KubernetesWriteFailed');
+  expect(tasks.failures.problems().get('web')?.reason).toBe('KubernetesWriteFailed');
 });
 
 test('stopping waits for what is running, and starts nothing more', async () => {

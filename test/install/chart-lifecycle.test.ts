@@ -57,7 +57,7 @@ test('one install gives the CRD, the Deployments, a password and all the rights 
   expect((await deployments()).map(({ status }) => status.availableReplicas)).toEqual([2, 1, 3]);
   expect((firstPassword = await password())).toMatch(/^\w{48}$/);
   const KUBECONFIG = await cluster.kubeconfigFor(namespace, 'poolbinder-controller');
-  await preflight(KubeClient.fromEnvironment({ KUBECONFIG }), namespace);
+  await preflight(new KubeClient({ KUBECONFIG }), namespace);
 });
 
 test('an upgrade updates the CRD, keeps the password, and restarts only what changed', async () => {

@@ -131,12 +131,12 @@ describe('rights', () => {
       right.namespace === 'kube-system' ? { ...right, namespace: undefined } : right,
     );
     expect(grantedTo(account).toSorted()).toEqual(needed.flatMap(spelledOut).toSorted());
-    const client = KubeClient.fromEnvironment({ KUBECONFIG: await cluster.kubeconfigFor(NAMESPACE, account) });
+    const client = new KubeClient({ KUBECONFIG: await cluster.kubeconfigFor(NAMESPACE, account) });
     await vi.waitFor(() => preflight(client, NAMESPACE), 60_000);
   });
 
   test("the controller lists AKS's Lease, and no other in kube-system", async () => {
-    const client = KubeClient.fromEnvironment({
+    const client = new KubeClient({
       KUBECONFIG: await cluster.kubeconfigFor(NAMESPACE, 'poolbinder-controller'),
     });
     const leases = '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases';

@@ -5,7 +5,7 @@ import type { LocalCluster } from '../sandbox/cluster.ts';
 const RBAC = '/apis/rbac.authorization.k8s.io/v1';
 
 export function clientOf(kubeconfig: string): KubeClient {
-  return KubeClient.fromEnvironment({ KUBECONFIG: kubeconfig });
+  return new KubeClient({ KUBECONFIG: kubeconfig });
 }
 
 /** A log, and the messages written to it. */

@@ -72,7 +72,7 @@ test('a missing or broken configuration gets one line with the fix', () => {
   const dir = tempDir();
   writeFileSync(join(dir, 'empty'), '');
   writeFileSync(join(dir, 'broken'), 'users: [\ntoken: "secret');
-  expect(() => KubeClient.fromEnvironment({ HOME: dir })).toThrow(/^No Kubernetes cluster.*set KUBECONFIG.*$/);
+  expect(() => new KubeClient({ HOME: dir })).toThrow(/^No Kubernetes cluster.*set KUBECONFIG.*$/);
   expect(() => clientOf(join(dir, 'missing'))).toThrow(/^KUBECONFIG names .* does not exist.*$/);
   expect(() => clientOf(join(dir, 'empty'))).toThrow(/^.*kubectl config use-context.*$/);
   expect(() => clientOf(join(dir, 'broken'))).toThrow(/^Cannot read the kubeconfig(?!.*secret).*$/);

@@ -64,7 +64,7 @@ test('plan, explain and the controller obey --kubeconfig and --context', async (
   const controller = await sandbox.startController({ env, flags: { kubeconfig, context } });
   await controller.untilLeading();
   await controller.stop();
-  const choose = (choice: object) => () => KubeClient.fromEnvironment(env, choice);
+  const choose = (choice: object) => () => new KubeClient(env, choice);
   expect(choose({ kubeconfig, context: 'typo' })).toThrow(`Its contexts are: ${context}.`);
   expect(choose({ kubeconfig: env.KUBECONFIG })).toThrow(/^--kubeconfig names .* does not exist/);
 });
@@ -157,7 +157,7 @@ describe('HTTPS_PROXY', () => {
     const address = await listening(proxy);
     const config = adminConfig(sandbox);
     Object.assign(config.clusters[0].cluster, { server: 'https://api.invalid:6443', 'tls-server-name': 'kubernetes' });
-    const client = KubeClient.fromEnvironment({
+    const client = new KubeClient({
       KUBECONFIG: saved(config),
       HTTPS_PROXY: `http://me:secret@${address}`,
     });

@@ -1,9 +1,9 @@
 import { pino } from 'pino';
+import type { RefusedInstances } from '../../src/queue/job-memory.ts';
 import type { Observation } from '../../src/types/observation.ts';
 import type { Action, Change, Order, PoolChanges } from '../../src/types/order.ts';
 import { systemClock } from '../../src/types/worker-clock.ts';
-import type { Refusals, RefusedInstances } from '../../src/queue/refusals.ts';
-import type { ReplacedEtags } from '../../src/queue/replaced-etags.ts';
+import type { JobMemory } from '../../src/queue/job-memory.ts';
 import type { JobResult } from '../../src/queue/runner.ts';
 import { runJob } from '../../src/worker/job.ts';
 import type { Job } from '../../src/worker/run.ts';
@@ -30,7 +30,7 @@ export function starve(signal: AbortSignal | undefined): Promise<void> {
 }
 
 /** What Redis remembers between jobs. */
-export function rememberedEtags(): ReplacedEtags {
+export function rememberedEtags(): JobMemory['replacedEtags'] {
   const etags = new Set<string>();
   return {
     add: async (resource, etag) => void etags.add(resource + etag),
@@ -38,7 +38,7 @@ export function rememberedEtags(): ReplacedEtags {
   };
 }
 
-export function rememberedRefusals(): Refusals {
+export function rememberedRefusals(): JobMemory['refusals'] {
   let kept: RefusedInstances = {};
   return { load: async () => kept, save: async (_, refused) => void (kept = refused) };
 }

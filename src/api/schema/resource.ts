@@ -38,6 +38,15 @@ export function mapSchema(node: SchemaNode, edit: (node: SchemaNode, at: string)
   return edit({ ...node, ...children }, at);
 }
 
+/** The path of every field, such as `spec.backendPools[].id`. */
+export function fieldsOf({ properties = {}, items }: SchemaNode, at = ''): string[] {
+  if (items) return fieldsOf(items, `${at}[]`);
+  return Object.entries(properties).flatMap(([name, field]) => {
+    const path = at === '' ? name : `${at}.${name}`;
+    return [path, ...fieldsOf(field, path)];
+  });
+}
+
 /** The whole resource, as a manifest gives it. */
 export const resource: SchemaNode = {
   type: 'object',

@@ -1,7 +1,5 @@
 /** Checks the installation: the CRD, the leader by its Lease, and Redis and the workers by the leader's report. */
 import { CRD_NAME } from '../../api/binding.ts';
-import { fieldsMissingFrom } from '../../api/crd-fields.ts';
-import { isTerminating } from '../../kube/objects.ts';
 import { LEASE_NAME } from '../../kube/preflight.ts';
 import { REPORT_NAME } from '../../kube/report-store.ts';
 import { counted, someNames } from '../../plan/problem.ts';
@@ -16,11 +14,10 @@ export const NOT_INSTALLED = fail(`${CRD_NAME} is not installed.`, 'Install pool
 export function checkCRD(crd: Snapshot['crd']): CheckOutcome {
   if (crd instanceof Refused) return crd.result;
   if (!crd) return NOT_INSTALLED;
-  if (isTerminating(crd)) return fail(`${CRD_NAME} is being deleted.`, 'Let that finish, and install it again.');
-  const missing = fieldsMissingFrom(crd);
-  if (missing.length === 0) return pass(`Installed, with every field of ${VERSION}.`);
+  if (crd.terminating) return fail(`${CRD_NAME} is being deleted.`, 'Let that finish, and install it again.');
+  if (crd.missingFields.length === 0) return pass(`Installed, with every field of ${VERSION}.`);
   return fail(
-    `It is older than this command, and lacks ${someNames(missing)}.`,
+    `It is older than this command, and lacks ${someNames(crd.missingFields)}.`,
     `Apply the CRD of ${VERSION}, or use the command of the installed release.`,
   );
 }

@@ -3,7 +3,7 @@ import type { V1CustomResourceDefinition, V1Pod, V1Service } from '@kubernetes/c
 import { type Binding, BINDINGS_PATH, CRD_NAME, PLURAL, type ServiceRef } from '../../api/binding.ts';
 import { trimBinding } from '../../kube/bindings.ts';
 import { hasStatus, type KubeClient } from '../../kube/client.ts';
-import { CRD } from '../../kube/installation.ts';
+import { CRD, type CRDState, crdStateOf } from '../../kube/installation.ts';
 import { type Namespaced, pathOf, type Raw } from '../../kube/objects.ts';
 import { readReport } from '../../kube/report-store.ts';
 import { listenersOf, trimPod, trimService } from '../../kube/service-parts.ts';
@@ -25,7 +25,7 @@ export class Refused {
 }
 
 export interface Snapshot {
-  readonly crd: Raw<V1CustomResourceDefinition> | Refused | undefined;
+  readonly crd: CRDState | Refused | undefined;
   readonly operator: LeaderState;
   readonly report: Report | Refused | undefined;
   readonly bindings: readonly Binding[] | Refused;
@@ -39,10 +39,7 @@ export async function readSnapshot(
   isChecked: (binding: Binding) => boolean,
 ): Promise<Snapshot> {
   const [crd, operator, report, bindings] = await Promise.all([
-    allowed(
-      `get customresourcedefinitions named ${CRD_NAME}`,
-      client.find<Raw<V1CustomResourceDefinition>>(pathOf(CRD)),
-    ),
+    allowed(`get customresourcedefinitions named ${CRD_NAME}`, readCRD(client)),
     readOperator(client, namespace),
     allowed(`list configmaps in ${namespace}`, readReport(client, namespace)),
     allowed(`list ${PLURAL}`, client.listAll(BINDINGS_PATH, {}, trimBinding)),
@@ -54,6 +51,11 @@ export async function readSnapshot(
   };
   await Promise.all(Array.from({ length: SERVICES_AT_ONCE }, readSome));
   return { crd, operator, report, bindings, workloads };
+}
+
+async function readCRD(client: KubeClient): Promise<CRDState | undefined> {
+  const crd = await client.find<Raw<V1CustomResourceDefinition>>(pathOf(CRD));
+  return crd && crdStateOf(crd);
 }
 
 function withNeighbours(bindings: readonly Binding[], isChecked: (binding: Binding) => boolean): Binding[] {

@@ -25,7 +25,7 @@ export interface CheckSettings extends ConnectionSettings {
 
 /** Returns the exit code. */
 export async function runCheck(given: readonly string[], settings: CheckSettings): Promise<number> {
-  const client = KubeClient.fromEnvironment(process.env, settings);
+  const client = new KubeClient(process.env, settings);
   const names = [...new Set(given.map(withoutKind))];
   const look = (): Promise<Check[]> => checkAll(client, namespaceOf(settings), names);
   const checks = await withProgress((report) => untilFinal(look, settings.timeout, report));

@@ -22,7 +22,7 @@ export interface ControlSettings extends ConnectionSettings {
 export async function runControl(verb: Verb, given: readonly string[], settings: ControlSettings): Promise<number> {
   const { all = false, timeout: timeoutSeconds } = settings;
   if (all === given.length > 0) throw new Error(`Name the bindings to ${verb}, or give --all, but not both.`);
-  const client = KubeClient.fromEnvironment(process.env, settings);
+  const client = new KubeClient(process.env, settings);
   if (!(await servesBindings(client))) {
     throw new Error(`poolbinder is not installed in the cluster at ${client.server}. Check the context.`);
   }

@@ -20,7 +20,7 @@ export async function readSnapshot(
   report: ReportProgress,
   extraBindings: readonly Binding[] = [],
 ): Promise<PlanInput & { readonly live: Live }> {
-  const client = KubeClient.fromEnvironment(process.env, settings);
+  const client = new KubeClient(process.env, settings);
   const namespace = namespaceOf(settings);
   report('Reading the cluster');
   const onProgress = (nodes: number): void => report(`Reading the cluster: ${nodes} nodes so far`);

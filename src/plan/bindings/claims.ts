@@ -1,7 +1,6 @@
 /** Which bindings claim which pool, and in what role. */
 import type { Binding } from '../../api/binding.ts';
 import { hasFinalizer, isDeleted } from '../../api/terms.ts';
-import type { Cluster } from '../../types/cluster.ts';
 import { canonical, canonicalIP, type IPFamily } from '../../types/ids.ts';
 import type { Ledger } from '../../types/ledger.ts';
 import { memoizedByObject } from '../../types/memoized.ts';
@@ -111,12 +110,8 @@ export function ownersIn(ledger: Ledger | undefined): ReadonlySet<string> {
   return ledger ? namesIn(ledger) : new Set();
 }
 
-export function roleOf(
-  binding: Binding,
-  input: RuleInput,
-  unconfirmed: Cluster['unconfirmedDeletions'],
-  clock: Clock,
-): Role {
+/** `unconfirmed`: the binding's deletion may still turn out to be part of an uninstall. */
+export function roleOf(binding: Binding, input: RuleInput, unconfirmed: boolean, clock: Clock): Role {
   const { suspend } = binding.spec;
   const { uninstalling } = input.cluster;
   // A binding writes nothing until it has its finalizer. Otherwise deleting it could leave members behind.
@@ -125,7 +120,7 @@ export function roleOf(
   if (uninstalling || !hasFinalizer(binding)) return 'retaining';
   if (suspend) return 'paused';
   if (!takesEffect(binding) || leavesMembers(binding)) return 'retaining';
-  if (unconfirmed?.has(binding.metadata.uid)) return 'paused';
+  if (unconfirmed) return 'paused';
   // Wait until the binding's last orders have expired. If it was renamed, its successor arrives in that time.
   return clock.waitUntil(input.bindingSeen(binding).at + ORDER_LIFETIME_MS) === 'done' ? 'removing' : 'paused';
 }

@@ -31,19 +31,13 @@ export function refuseUnread(claims: readonly Claim[], input: RuleInput, nodes: 
 }
 
 /** `network` is the one that the pool shows, or else the one that it last showed. */
-export function refuseRead(claims: readonly Claim[], state: PoolState, network: string | undefined): Claim[] {
-  return claims.map((claim) => refuse(claim, unsuitable(claim, state, network)));
-}
-
-/** For a load balancer that only its rules show to be the cloud provider's. */
-export function refuseByRules(
+export function refuseRead(
   claims: readonly Claim[],
   state: PoolState,
-  input: RuleInput,
-  nodes: Nodes,
-): readonly Claim[] {
-  if (!isCloudProviders(canonical(state.id), input.settings, nodes, state)) return claims;
-  return claims.map((claim) => refuse(claim, needsAssist(claim)));
+  isProviders: boolean,
+  network?: string,
+): Claim[] {
+  return claims.map((claim) => refuse(claim, (isProviders && needsAssist(claim)) || unsuitable(claim, state, network)));
 }
 
 function notAllowed(claim: Claim, input: RuleInput, nodes: Nodes): Problem | undefined {
@@ -102,16 +96,9 @@ function unsuitable(claim: Claim, state: PoolState, network: string | undefined)
   if (traffic === 'Outbound' && !state.outboundRule) {
     return { reason: 'NoOutboundRule', message: `No outbound rule uses ${pool}, so it gives no egress. Add one.` };
   }
-  return claim.membership === 'IP' ? unknownNetwork(claim, state, network) : undefined;
-}
-
-function unknownNetwork(
-  { virtualNetworkID, binding }: Claim,
-  state: PoolState,
-  network: string | undefined,
-): Problem | undefined {
-  const pool = shortName(state.id);
-  if (network === undefined && virtualNetworkID === undefined && binding.spec.mode !== 'Assist') {
+  if (claim.membership !== 'IP') return undefined;
+  const { virtualNetworkID } = claim;
+  if (network === undefined && virtualNetworkID === undefined && mode !== 'Assist') {
     const message = `${pool} does not show its virtual network. Set virtualNetworkID on this pool in the binding.`;
     return { reason: 'VirtualNetworkUnknown', message };
   }

@@ -7,7 +7,7 @@ import { counted, type Problem } from '../problem.ts';
 import { hold, type Rule, wait } from './hold.ts';
 import { fewestAllowed } from './shrink.ts';
 
-const CONVERGING = wait('It goes once every pool still listed has converged.');
+export const CONVERGING = wait('It goes once every pool still listed has converged.');
 const NO_EGRESS = hold('Its Node was deleted, so it has joined no listed pool, and its machine would lose its egress.');
 
 export function handoverRule({ claims, policy }: PoolContext): Rule {

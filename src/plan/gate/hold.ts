@@ -11,8 +11,8 @@ export function hold(message: string): Problem {
 }
 
 /** A wait ends by itself. */
-export function wait(message: string): Problem {
-  return { reason: 'Applying', message };
+export function wait(message: string, since?: number): Problem {
+  return { reason: 'Applying', message, since };
 }
 
 export const ADDITIONS_FIRST = wait('Its removal waits for additions.');

@@ -7,14 +7,13 @@ import type { PoolContext } from '../bindings/pool-context.ts';
 import { type RuleInput, trustMs } from '../input.ts';
 import type { BindingPlan, PoolPlan } from '../pool/pool.ts';
 import { isOnStandbyIn } from '../pool/standby.ts';
-import { counted, type Note, type Problem } from '../problem.ts';
+import { counted, NOT_READ, type Note, type Problem, type Verdict } from '../problem.ts';
 import { Probes } from './probes.ts';
 import { removalsIn } from './removals.ts';
 import { checkRights } from './rights.ts';
 import { checkRules } from './rules.ts';
 import { type PoolServing, servingIn } from './serving.ts';
 import { servingOfOthers } from './standby.ts';
-import { NOT_READ, type Verdict } from './verdict.ts';
 
 export interface Health {
   readonly serving: Verdict;

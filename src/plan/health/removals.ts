@@ -4,8 +4,7 @@ import { isPresent } from '../desired/members.ts';
 import { DEPARTING, inPhase } from '../phase.ts';
 import { describeMember, type Outcome } from '../pool/outcomes.ts';
 import type { PoolPlan } from '../pool/pool.ts';
-import { counted, someNames } from '../problem.ts';
-import type { Verdict } from './verdict.ts';
+import { counted, someNames, type Verdict } from '../problem.ts';
 
 /** Furthest from done first. */
 const STAGES = ['Held', 'Paced', 'Waiting', 'Draining', 'Removing'] as const;

@@ -6,8 +6,8 @@ import { BEGINNING, type Stamp } from '../../types/stamp.ts';
 import type { Claim } from '../bindings/claims.ts';
 import type { AzureView } from '../observed/azure-view.ts';
 import type { BindingPlan, PoolPlan } from '../pool/pool.ts';
+import type { Verdict } from '../problem.ts';
 import { READ_PUBLIC_IP } from '../services/frontends.ts';
-import type { Verdict } from './verdict.ts';
 
 const POOL = 'Microsoft.Network/loadBalancers/backendAddressPools';
 const SCALE_SET = 'Microsoft.Compute/virtualMachineScaleSets';

@@ -4,10 +4,9 @@ import { shortName } from '../../types/ids.ts';
 import { factsOf } from '../bindings/facts.ts';
 import type { RuleInput } from '../input.ts';
 import type { BindingPlan } from '../pool/pool.ts';
-import { someNames, type Note } from '../problem.ts';
+import { type Note, someNames, type Verdict } from '../problem.ts';
 import { wiringOf } from '../services/frontends.ts';
 import { type Destination, isCutOff, portsWithoutRule } from '../services/routes.ts';
-import type { Verdict } from './verdict.ts';
 
 export interface RuleFindings {
   /** What `Serving` says in place of counting members. */

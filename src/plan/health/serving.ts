@@ -6,9 +6,8 @@ import { type Candidate, leavesUrgently } from '../desired/state.ts';
 import { isConfirmed } from '../ledger/entries.ts';
 import { describeMember, type Outcome } from '../pool/outcomes.ts';
 import type { PoolPlan } from '../pool/pool.ts';
-import { compareNames, counted, someNames, type Note } from '../problem.ts';
+import { compareNames, counted, type Note, someNames, type Verdict } from '../problem.ts';
 import type { Probe, Probes } from './probes.ts';
-import type { Verdict } from './verdict.ts';
 
 export interface PoolServing {
   readonly serving: number;

@@ -2,9 +2,8 @@
 import { parentOf, shortName } from '../../types/ids.ts';
 import type { Claim } from '../bindings/claims.ts';
 import type { PoolPlan } from '../pool/pool.ts';
-import { counted } from '../problem.ts';
+import { counted, type Verdict } from '../problem.ts';
 import type { Probes } from './probes.ts';
-import type { Verdict } from './verdict.ts';
 
 export function servingOfOthers(plan: PoolPlan, { poolID, binding }: Claim, probes: Probes): Verdict {
   const open = typeof plan.state === 'object' ? plan.state.addresses.filter(({ down }) => !down) : [];

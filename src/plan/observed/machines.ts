@@ -1,4 +1,5 @@
 import { type IPFamily, isInstance, isModel, parentOf, scaleSetListOf, virtualMachineListOf } from '../../types/ids.ts';
+import { memoized } from '../../types/memoized.ts';
 import type { MainConfigurations, PoolState, ScaleSetModel, VirtualMachine } from '../../types/observation.ts';
 import { isAtLeast, type Stamp } from '../../types/stamp.ts';
 import type { AzureView } from './azure-view.ts';
@@ -13,9 +14,8 @@ const VMS_PER_PAGE = 50;
 export class Machines {
   readonly #azure: AzureView;
   readonly #after: Stamp;
-  readonly #scaleSets = new Map<string, Lookup<ScaleSetModel>>();
   readonly #virtualMachines = new Map<string, ReadonlyMap<string, VirtualMachine> | undefined>();
-  readonly #interfaces = new Map<PoolState, ReadonlySet<string>>();
+  readonly #interfacesOf = memoized((pool: PoolState) => new Set(pool.interfaces));
   /** By list: the VMs whose own read this plan awaits in place of that list. */
   readonly #awaited = new Map<string, Set<string>>();
   /** By NIC: the VMs that were looked up, and whose own read is newer than their list. */
@@ -32,15 +32,10 @@ export class Machines {
     return state && (state.kind === 'missing' ? [] : state.scaleSets);
   }
 
-  scaleSet(id: string): Lookup<ScaleSetModel> {
-    let found = this.#scaleSets.get(id);
-    if (found === undefined) {
-      const all = this.scaleSetsIn(id);
-      found = all ? (all.find((set) => set.id === id) ?? 'missing') : 'unknown';
-      this.#scaleSets.set(id, found);
-    }
-    return found;
-  }
+  readonly scaleSet = memoized((id: string): Lookup<ScaleSetModel> => {
+    const all = this.scaleSetsIn(id);
+    return all ? (all.find((set) => set.id === id) ?? 'missing') : 'unknown';
+  });
 
   virtualMachine(id: string): Lookup<VirtualMachine> {
     const all = this.#virtualMachinesBeside(id);
@@ -135,8 +130,7 @@ export class Machines {
 
   /** Whether the machine's main IP configuration of `family` is in the pool, or without a family whether any is. */
   presenceIn(pool: PoolState, machine: string, family?: IPFamily): 'in' | 'out' | 'unknown' {
-    const interfaces = this.#interfaces.get(pool) ?? new Set(pool.interfaces);
-    this.#interfaces.set(pool, interfaces);
+    const interfaces = this.#interfacesOf(pool);
     if (isInstance(machine)) {
       return !interfaces.has(machine) ? 'out' : family ? this.#presenceOfInstance(pool, machine, family) : 'in';
     }

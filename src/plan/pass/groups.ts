@@ -77,7 +77,7 @@ export class Grouping {
 
 function claimantOf(binding: Binding, ledgers: readonly Ledger[], input: PlanInput): Claimant {
   const clock = new Clock(input.now);
-  const role = roleOf(binding, input, input.cluster.unconfirmedDeletions, clock);
+  const role = roleOf(binding, input, input.cluster.unconfirmedDeletions?.has(binding.metadata.uid) ?? false, clock);
   const claims = claimsOf(binding, role, ledgers).map((claim) => undrainingFirst(claim, input, clock));
   return { binding, role, claims, ledgers, wakeAt: clock.wakeAt };
 }

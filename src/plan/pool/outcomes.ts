@@ -11,6 +11,7 @@ import { addressName } from '../address-names.ts';
 import { isPresent, type Member } from '../desired/members.ts';
 import { leavesBy, leavesUrgently } from '../desired/state.ts';
 import type { Gated } from '../gate/gate.ts';
+import { wait } from '../gate/hold.ts';
 import { type Permit, type PlannedChange, takeOut } from '../gate/permit.ts';
 import { isConfirmed, needsAdding, type Tracked } from '../ledger/entries.ts';
 import type { Note, Problem } from '../problem.ts';
@@ -61,14 +62,10 @@ export function outcomeOf(pool: PoolContext, member: Tracked, { answerFor }: Gat
   const earlier = stored && stored.ofRemoval === ofRemoval ? resetBackoff(stored, pool.requested?.at) : undefined;
   const reverts =
     member.transition === 'reverted' ? { ...noteRevert(earlier, pool.clock.now, backoff), ofRemoval } : earlier;
-  const wait = change && (contended(pool, reverts) ?? (restoresEgress ? undefined : lockedByAKS(pool, member)));
+  const obstacle = change && (contended(pool, reverts) ?? (restoresEgress ? undefined : lockedByAKS(pool, member)));
   // Field by field, since a second spread for each of thousands of members slows a pass by a sixth.
   const outcome = { ...member, progress, change, next, pending, drainEnd, entry, reverts } satisfies WholeStep;
-  return wait ? { ...outcome, change: undefined, pending: { ...wait, since: pending?.since } } : outcome;
-}
-
-function applying(message: string, since?: number): Problem {
-  return { reason: 'Applying', message, since };
+  return obstacle ? { ...outcome, change: undefined, pending: { ...obstacle, since: pending?.since } } : outcome;
 }
 
 function stay(pool: PoolContext, member: Member): NextStep {
@@ -81,12 +78,12 @@ function stay(pool: PoolContext, member: Member): NextStep {
     const name = kind === 'address' ? addressName(pool.input.cluster.id, key) : undefined;
     const change: PlannedChange =
       presence === 'down' ? { action: 'undrain', member: key } : { action: 'add', member: key, name };
-    return { progress: 'adding', change, next: change.action, pending: applying('Adding.', entry?.addingSince) };
+    return { progress: 'adding', change, next: change.action, pending: wait('Adding.', entry?.addingSince) };
   }
   if (desired.kind === 'keepIfPresent' && !isPresent(member)) return { progress: 'outside' };
   const blocked = desired.kind === 'wanted' && !isPresent(member) ? desired.blocked : undefined;
   const next = blocked && presence === 'out' ? 'hold' : undefined;
-  return { progress: 'adding', next, pending: blocked ?? applying('Verifying.') };
+  return { progress: 'adding', next, pending: blocked ?? wait('Verifying.') };
 }
 
 function leave(pool: PoolContext, member: Member, answer: Permit | Problem): NextStep {
@@ -97,7 +94,7 @@ function leave(pool: PoolContext, member: Member, answer: Permit | Problem): Nex
     const mayLand = member.kind === 'machine' && !pool.azure.wasReadSince(member.target, entry.doubt);
     const removeNow = mayLand && leavesUrgently(desired) && 'member' in answer;
     const change = removeNow ? takeOut(answer, 'remove', { urgent: true }) : undefined;
-    return { progress: 'removing', change, pending: applying('Verifying.') };
+    return { progress: 'removing', change, pending: wait('Verifying.') };
   }
   const { leaving } = entry;
   if ('member' in answer) {
@@ -119,13 +116,13 @@ function remove(
   const urgent = leavesUrgently(desired) || undefined;
   const gone = leavesBy(desired, 'gone');
   if (!urgent && !gone && memberLabelsOn(pool, member).length > 0) {
-    return { progress: 'removing', entry, pending: applying('Removing its whenMember labels first.', since) };
+    return { progress: 'removing', entry, pending: wait('Removing its whenMember labels first.', since) };
   }
   const terms = { urgent, movesTo: destinationOf(member) ?? nextEgress(pool, key, since) };
   const drainMs = member.kind === 'address' && !gone ? pool.policy.drainMs : 0;
   if (drainMs > 0 && presence === 'in') {
     const change = takeOut(permit, 'drain', terms);
-    return { progress: 'draining', entry: { ...entry, setDown: true }, change, pending: applying('Draining.', since) };
+    return { progress: 'draining', entry: { ...entry, setDown: true }, change, pending: wait('Draining.', since) };
   }
   // An urgent drain is ordered before its ledger is stored, so a leader that died may have left no record of it.
   const drained = drainMs > 0 && urgent ? { ...entry, setDown: true as const } : entry;
@@ -135,7 +132,7 @@ function remove(
     return { progress: 'draining', entry: drained, drainEnd: recorded ? drainEnd : undefined };
   }
   const change = takeOut(permit, 'remove', terms);
-  return { progress: 'removing', entry, change, pending: applying('Removing.', drainEnd) };
+  return { progress: 'removing', entry, change, pending: wait('Removing.', drainEnd) };
 }
 
 /** The pool on another load balancer that the member moves to. */

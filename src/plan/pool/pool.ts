@@ -8,7 +8,7 @@ import { type Claim, isAccepted, namesOf, ownersIn } from '../bindings/claims.ts
 import { lostFields, mayHaveLostFields } from '../bindings/old-crd.ts';
 import type { PoolContext } from '../bindings/pool-context.ts';
 import { type PoolPolicy, poolPolicyOf } from '../bindings/pool-policy.ts';
-import { refuse, refuseByRules, refuseRead, refuseUnread } from '../bindings/refusals.ts';
+import { isCloudProviders, refuse, refuseRead, refuseUnread } from '../bindings/refusals.ts';
 import { withinCapacity } from '../desired/capacity.ts';
 import { isPresent, membersOf, type PoolMembers } from '../desired/members.ts';
 import { gate, type Gated } from '../gate/gate.ts';
@@ -118,7 +118,7 @@ function planClaims(id: string, given: readonly Claim[], pass: PassContext): Poo
   }
 
   const network = state.virtualNetwork ?? (stored ?? restored?.ledger)?.virtualNetwork;
-  const suitable = refuseRead(refuseByRules(allowed, state, input, nodes), state, network);
+  const suitable = refuseRead(allowed, state, isCloudProviders(id, input.settings, nodes, state), network);
   const taken = restored && takenOver(restored, suitable, clock.now);
   const claims = restored && !taken ? suitable.map((claim) => refuse(claim, fromAnotherCluster(restored))) : suitable;
   const policy = poolPolicyOf(claims, network);

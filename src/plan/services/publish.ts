@@ -2,8 +2,10 @@
 import type { Binding, ServiceRef, ServiceStatus } from '../../api/binding.ts';
 import { isDeleted, listedServicesOf, serviceKey } from '../../api/terms.ts';
 import type { Cluster, FoundService } from '../../types/cluster.ts';
+import { indexBy } from '../../types/diff.ts';
 import { ORDER_LIFETIME_MS } from '../../types/order.ts';
 import { takesEffect } from '../bindings/facts.ts';
+import { wait } from '../gate/hold.ts';
 import type { RuleInput } from '../input.ts';
 import type { AzureView } from '../observed/azure-view.ts';
 import type { Clock } from '../observed/clock.ts';
@@ -32,7 +34,8 @@ export interface Publication {
 
 /** One binding's publication while it is being worked out. */
 interface Draft extends Publication {
-  readonly binding: Binding;
+  readonly plan: BindingPlan;
+  readonly frontends: FrontendAddresses;
 }
 
 /** Whether the binding publishes addresses. If so, its plan depends on other bindings' Services too. */
@@ -44,16 +47,14 @@ export class Publisher {
   readonly #services: Cluster['services'];
   readonly #input: RuleInput;
   /** By Service: the bindings that list it, oldest first. */
-  readonly #listers = new Map<string, Binding[]>();
+  readonly #listers: ReadonlyMap<string, readonly Binding[]>;
   #book: AddressBook | undefined;
 
   /** `bindings` come oldest first. */
   constructor(bindings: readonly Binding[], services: Cluster['services'], input: RuleInput) {
     this.#services = services;
     this.#input = input;
-    for (const binding of bindings.filter((one) => one.spec.services && !isDeleted(one))) {
-      for (const key of listedServicesOf(binding)) this.#listers.set(key, [...(this.#listers.get(key) ?? []), binding]);
-    }
+    this.#listers = indexBy(bindings, (binding) => (isDeleted(binding) ? [] : listedServicesOf(binding)));
   }
 
   /** A deleted binding withdraws no address until it `hasLetGo` of its members, since their removal may be held. */
@@ -61,13 +62,13 @@ export class Publisher {
     const { binding, role } = plan;
     const frontends = new FrontendAddresses(azure, this.#input.requestSeen(binding)?.stamp);
     const { publicIPs } = frontends;
-    const draft: Draft = { binding, writes: [], status: [], problems: [], warnings: [], publicIPs };
+    const draft: Draft = { plan, frontends, writes: [], status: [], problems: [], warnings: [], publicIPs };
     const recorded = new Map(binding.status?.services?.map((entry) => [serviceKey(entry), entry]));
     if (role === 'retaining') return draft;
     if (role !== 'active' && !(role === 'removing' && hasLetGo)) return { ...draft, status: [...recorded.values()] };
 
     const wanted = role === 'active' ? (binding.spec.services ?? []) : [];
-    const usable = wanted.map((ref) => this.#publish(draft, plan, ref, recorded.get(serviceKey(ref)), frontends));
+    const usable = wanted.map((ref) => this.#publish(draft, ref, recorded.get(serviceKey(ref))));
     for (const ref of wanted) recorded.delete(serviceKey(ref));
     for (const entry of recorded.values()) {
       // If a listed Service cannot be used, its name may be a typo for the dropped Service. Keep the dropped one's
@@ -77,22 +78,16 @@ export class Publisher {
     }
     draft.warnings.push(...frontends.failures.values());
     if (frontends.awaited.size > 0 && !azure.hypothetical) {
-      draft.problems.push({ reason: 'Applying', message: "Waiting to read a frontend's public IP address." });
+      draft.problems.push(wait("Waiting to read a frontend's public IP address."));
     }
     return draft;
   }
 
   /** Returns whether the Service can be given addresses. */
-  #publish(
-    draft: Draft,
-    plan: BindingPlan,
-    ref: ServiceRef,
-    before: ServiceStatus | undefined,
-    frontends: FrontendAddresses,
-  ): boolean {
+  #publish(draft: Draft, ref: ServiceRef, before: ServiceStatus | undefined): boolean {
     const key = serviceKey(ref);
     const service = this.#services.get(key);
-    const obstacle = service?.kind === 'found' ? this.#obstacleTo(draft.binding, key, service) : undefined;
+    const obstacle = service?.kind === 'found' ? this.#obstacleTo(draft.plan.binding, key, service) : undefined;
     if (obstacle !== undefined) draft.problems.push({ reason: 'ServiceNotPublishable', message: obstacle });
     if (service?.kind !== 'found' || obstacle !== undefined) {
       if (before) draft.status.push(before);
@@ -100,7 +95,7 @@ export class Publisher {
     }
 
     this.#book ??= new AddressBook(this.#services);
-    const { addresses, stale, contested } = this.#book.allot(key, service, wiringOf(plan), frontends);
+    const { addresses, stale, contested } = this.#book.allot(key, service, wiringOf(draft.plan), draft.frontends);
     if (stale.length > 0) {
       const message = `The Service ${key} keeps ${someNames(stale)}, from which no rule leads to it. Restore the rule. If another frontend has taken over, delete the old frontend.`;
       draft.warnings.push({ reason: 'AddressWithoutRule', message });
@@ -116,10 +111,7 @@ export class Publisher {
     const { namespace, name } = ref;
     draft.status.push({ namespace, name, addresses: [...new Set([...addresses, ...outgoing])].toSorted() });
     if (!service.hasOtherIngress && addresses.join() === service.ingress.toSorted().join()) return true;
-    draft.problems.push({
-      reason: 'Applying',
-      message: `Giving the Service ${key} the address ${someNames(addresses)}.`,
-    });
+    draft.problems.push(wait(`Giving the Service ${key} the address ${someNames(addresses)}.`));
     if (addresses.every((ip) => before?.addresses.includes(ip))) this.#write(draft, ref, service, addresses);
     return true;
   }
@@ -144,13 +136,13 @@ export class Publisher {
 
     draft.status.push(entry);
     const cause = service?.kind === 'unreadable' ? ` ${service.message}` : '';
-    draft.problems.push({ reason: 'Applying', message: `Withdrawing the address of the Service ${key}.${cause}` });
+    draft.problems.push(wait(`Withdrawing the address of the Service ${key}.${cause}`));
     // A commit that moves the Service to another binding may reach that binding a moment later.
-    const waited = clock.waitUntil(this.#input.bindingSeen(draft.binding).at + ORDER_LIFETIME_MS) === 'done';
+    const waited = clock.waitUntil(this.#input.bindingSeen(draft.plan.binding).at + ORDER_LIFETIME_MS) === 'done';
     if (found && waited) this.#write(draft, entry, found, others);
   }
 
   #write(draft: Draft, service: ServiceRef, { resourceVersion }: FoundService, addresses: readonly string[]): void {
-    draft.writes.push({ binding: draft.binding.metadata.name, service, resourceVersion, addresses });
+    draft.writes.push({ binding: draft.plan.binding.metadata.name, service, resourceVersion, addresses });
   }
 }

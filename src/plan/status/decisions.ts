@@ -6,6 +6,7 @@ import { POOL_DROPPED } from '../departures.ts';
 import { isPresent } from '../desired/members.ts';
 import { memberOf } from '../desired/select.ts';
 import type { DesiredState } from '../desired/state.ts';
+import { CONVERGING } from '../gate/handover.ts';
 import { selects } from '../observed/nodes.ts';
 import { nodeNameOf, type Outcome } from '../pool/outcomes.ts';
 import type { PoolPlan } from '../pool/pool.ts';
@@ -36,7 +37,6 @@ export const WANTED_AGAIN: Note = {
   message: 'Its removal landed after its cause had ended.',
 };
 const DRAINING: Note = { reason: 'Draining', message: 'It goes once removal.drainSeconds have passed.' };
-const LISTED_FIRST: Note = { reason: 'Applying', message: 'It goes once every pool still listed has converged.' };
 const LISTED: Note = { reason: 'Listed', message: 'It is in addresses.' };
 const SELECTED: Note = { reason: 'Selected', message: 'It is selected, and nothing keeps it out.' };
 const WHOLE_SET: Note = { reason: 'Selected', message: 'Its scale set is wanted whole.' };
@@ -49,7 +49,7 @@ export function writtenIn(pool: PoolPlan, earlier: PoolPlan | undefined): Member
     if (!change) return [];
     const before = earlier?.outcomes.get(key);
     const frozen = before?.desired.kind === 'frozen' && bindings.some((name) => dropped.includes(name));
-    const waited = before?.change ? undefined : (before?.pending ?? (frozen ? LISTED_FIRST : undefined));
+    const waited = before?.change ? undefined : (before?.pending ?? (frozen ? CONVERGING : undefined));
     return [{ ...decisionOn(pool, outcome, change.action, waited), urgent: change.urgent === true }];
   });
 }
@@ -70,7 +70,7 @@ export function droppedIn(pool: PoolPlan, isStalled: (binding: string) => boolea
   return [...pool.outcomes.values()]
     .filter((outcome) => outcome.desired.kind !== 'unwanted' && isPresent(outcome))
     .filter(({ bindings }) => bindings.length > 0 && bindings.every((name) => waiting.includes(name)))
-    .map((outcome) => ({ ...decisionOn(pool, outcome, action, LISTED_FIRST), ...POOL_DROPPED.why }));
+    .map((outcome) => ({ ...decisionOn(pool, outcome, action, CONVERGING), ...POOL_DROPPED.why }));
 }
 
 export function skippedIn(pool: PoolPlan): MemberDecision[] {

@@ -2,8 +2,8 @@
 import type { NodeStatus, PoolStatus } from '../../api/binding.ts';
 import { MAX_FOREIGN_MEMBERS, MAX_OTHER_CLUSTERS } from '../../api/limits.ts';
 import { isDeleted } from '../../api/terms.ts';
-import type { WriteFailure } from '../../types/failure.ts';
 import { parentOf, scaleSetListOf, shortName } from '../../types/ids.ts';
+import { memoized } from '../../types/memoized.ts';
 import { BEGINNING } from '../../types/stamp.ts';
 import type { Claim } from '../bindings/claims.ts';
 import { STANDBY } from '../departures.ts';
@@ -94,15 +94,13 @@ type PendingWork = (outcome: Outcome) => Problem | undefined;
 /** What is left to do for a member, with Azure's refusal in place of "adding" where there was one. */
 function pendingWork(plan: PoolPlan): PendingWork {
   const state = typeof plan.state === 'object' ? plan.state : undefined;
-  const byTarget = new Map<string, ReadonlyMap<string, WriteFailure>>();
-  const failuresOf = (target: string): ReadonlyMap<string, WriteFailure> => {
+  const failuresOf = memoized((target: string) => {
     const failures = plan.azure.observed(target)?.writeFailures.filter(({ pool }) => pool === plan.id) ?? [];
     return new Map(failures.flatMap((failure) => failure.members.map((member) => [member, failure] as const)));
-  };
+  });
   return ({ key, target, change, pending, explainsBusy }) => {
     if (!change) return plan.ambiguous.get(key) ?? pending;
-    if (!byTarget.has(target)) byTarget.set(target, failuresOf(target));
-    const failure = byTarget.get(target)?.get(key) ?? plan.azure.observed(target)?.failure;
+    const failure = failuresOf(target).get(key) ?? plan.azure.observed(target)?.failure;
     return failure && !(explainsBusy && failure.kind === 'busy')
       ? { ...problemOfFailure(failure, state), since: pending?.since }
       : (plan.ambiguous.get(key) ?? pending);

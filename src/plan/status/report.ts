@@ -4,6 +4,7 @@ import { openApprovalOf, unusedApprovalOf } from '../../api/approval.ts';
 import { APPROVE_COMMAND } from '../../api/reasons.ts';
 import { isDeleted, namedServicesOf, openRequestOf, serviceOf } from '../../api/terms.ts';
 import { shortName } from '../../types/ids.ts';
+import { wait } from '../gate/hold.ts';
 import type { Health } from '../health/health.ts';
 import type { RuleInput } from '../input.ts';
 import type { LabelPlan } from '../labels/labels.ts';
@@ -158,8 +159,6 @@ function serviceProblems(binding: Binding, name: string, { cluster }: RuleInput)
 function droppedPools({ pools }: BindingPlan): Problem[] {
   return pools
     .filter(({ claim }) => claim.dropped && !claim.handover)
-    .map(({ claim }) => ({
-      reason: 'Applying',
-      message: `${shortName(claim.poolID)} is emptied once every listed pool has converged with removal.minMembers members.`,
-    }));
+    .map(({ claim }) => shortName(claim.poolID))
+    .map((pool) => wait(`${pool} is emptied once every listed pool has converged with removal.minMembers members.`));
 }

@@ -13,9 +13,8 @@ import {
 import { conditionOf, isDeleted } from '../../api/terms.ts';
 import { shortened } from '../../text/cut.ts';
 import { visibleLine } from '../../text/visible.ts';
-import { NOT_READ, type Verdict } from '../health/verdict.ts';
 import { type PlanSettings, trustMs } from '../input.ts';
-import { compareNames, counted, type Problem } from '../problem.ts';
+import { compareNames, counted, NOT_READ, type Problem, type Verdict } from '../problem.ts';
 import type { BindingReport } from './report.ts';
 
 /** How long churn and drift may stay open before a converged binding stops being Ready. */

@@ -1,4 +1,4 @@
-import type { RefusedInstances } from '../../queue/refusals.ts';
+import type { RefusedInstances } from '../../queue/job-memory.ts';
 import type { Failure } from '../../types/failure.ts';
 import { nameOf } from '../../types/ids.ts';
 import { unitOf } from '../attachments.ts';

@@ -5,7 +5,7 @@ import type { ArmResponse } from '../../../src/azure/failure.ts';
 import { readState } from '../../../src/azure/read.ts';
 import type { Transport } from '../../../src/azure/transport.ts';
 import type { Budget } from '../../../src/budget/budget.ts';
-import type { RefusedInstances } from '../../../src/queue/refusals.ts';
+import type { RefusedInstances } from '../../../src/queue/job-memory.ts';
 import type { JobResult } from '../../../src/queue/runner.ts';
 import { createLog } from '../../../src/telemetry/log.ts';
 import type { Observation, State } from '../../../src/types/observation.ts';

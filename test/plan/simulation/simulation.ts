@@ -2,7 +2,8 @@
 import type { BindingStatus } from '../../../src/api/binding.ts';
 import { conditionOf } from '../../../src/api/terms.ts';
 import { patched } from '../../../src/cli/simulate/after-step.ts';
-import { type BindingWrite, type Pass, Reconciler } from '../../../src/controller/reconciler.ts';
+import type { BindingWrite } from '../../../src/controller/binding-writes.ts';
+import { type Pass, Reconciler } from '../../../src/controller/reconciler.ts';
 import type { PlanSettings } from '../../../src/plan/input.ts';
 import { createLog } from '../../../src/telemetry/log.ts';
 import { type LabelPatch, patchesOf } from '../../../src/types/labels.ts';
@@ -219,7 +220,7 @@ export class Simulation {
   #newReconciler(): Reconciler {
     const epoch = this.#epoch;
     return new Reconciler(epoch, this.#settings, {
-      ledgers: {
+      store: {
         ledgers: this.ledgers,
         unreadable: new Map(),
         lost: new Set(),
@@ -243,10 +244,8 @@ export class Simulation {
         }
         for (const write of writes) this.#write(write);
       },
-      writeFailures: () => new Map(),
+      troubles: () => ({ writeFailures: new Map(), queueProblem: undefined, hasWorkers: true }),
       retryWrites: () => {},
-      queueProblem: () => undefined,
-      hasWorkers: () => true,
       isLeading: () => epoch === this.#epoch,
       now: () => this.now,
       wallNow: () => this.now + this.wallOffset,

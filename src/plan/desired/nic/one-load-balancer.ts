@@ -6,6 +6,7 @@ import type { Binding } from '../../../api/binding.ts';
 import { isDeleted } from '../../../api/terms.ts';
 import type { ClusterNode } from '../../../types/cluster.ts';
 import { canonical, parentOf, shortName } from '../../../types/ids.ts';
+import { memoized } from '../../../types/memoized.ts';
 import { BEGINNING } from '../../../types/stamp.ts';
 import { type Claim, oldestFirst } from '../../bindings/claims.ts';
 import { factsOf } from '../../bindings/facts.ts';
@@ -17,11 +18,10 @@ import type { DesiredMembers } from '../desired-members.ts';
 export function yieldToOlderBindings(pool: PoolContext, draft: DesiredMembers): void {
   const [oldest] = activeClaims(pool);
   if (!oldest || loadBalancerTypeOf(pool, pool.id) === undefined) return;
-  const objections = new Map<Claim, Problem | undefined>();
+  const objectionBy = memoized((other: Claim) => objectionOf(pool, oldest, other));
   for (const [member, { desired, node }] of draft.all) {
     for (const other of desired.kind === 'wanted' ? pool.neighbours.attachersOf(member) : []) {
-      if (!objections.has(other)) objections.set(other, objectionOf(pool, oldest, other));
-      const blocked = objections.get(other);
+      const blocked = objectionBy(other);
       if (!blocked || !keeps(pool, other, member, node)) continue;
       for (const key of [member, pool.machines.scaleSetOf(member) ?? member]) draft.block(key, blocked);
     }

@@ -1,5 +1,6 @@
 /** The desired state of scale set models, and of the machines in a set that have no selected Node. */
 import type { ScaleSetSelector } from '../../../api/binding.ts';
+import { indexBy } from '../../../types/diff.ts';
 import {
   canonical,
   isInstance,
@@ -59,16 +60,12 @@ export function addScaleSets(pool: PoolContext, draft: DesiredMembers): PartialS
 }
 
 function taggedSets(pool: PoolContext): ReadonlyMap<string, readonly Claim[]> {
-  const tagged = new Map<string, Claim[]>();
-  for (const claim of activeClaims(pool)) {
-    for (const selector of claim.binding.spec.scaleSets ?? []) {
+  return indexBy(activeClaims(pool), ({ binding }) =>
+    (binding.spec.scaleSets ?? []).flatMap((selector) => {
       const sets = pool.machines.scaleSetsIn(selector.resourceGroupID) ?? [];
-      for (const { id } of sets.filter((set) => hasTags(set, selector))) {
-        tagged.set(id, [...(tagged.get(id) ?? []), claim]);
-      }
-    }
-  }
-  return tagged;
+      return sets.filter((set) => hasTags(set, selector)).map(({ id }) => id);
+    }),
+  );
 }
 
 /** Azure ignores the letter case of a tag's name, but not of its value. */

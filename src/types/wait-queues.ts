@@ -7,7 +7,7 @@ export class WaitQueues {
   }
 
   /** Runs `task` when its turn comes. An abort leaves the queue at once. */
-  async join<T>(name: string, signal: AbortSignal | undefined, task: () => Promise<T>): Promise<T> {
+  async join<T>(name: string, task: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     signal?.throwIfAborted();
     const queue = this.#queues.get(name) ?? new Set();
     const { promise: turn, resolve: wake } = Promise.withResolvers<void>();
