@@ -8,7 +8,6 @@ import { SELECTION_RULES } from './rules/selection.ts';
 import type { Violation } from './violation.ts';
 
 export const RULES: readonly ValidationRule[] = [...SELECTION_RULES, ...POOL_RULES, ...ADDRESS_RULES, ...LABEL_RULES];
-export { UPDATE_RULES };
 
 /** Why the API server would refuse to change the spec `live` into `next`, which is valid by itself. */
 export function checkUpdate(live: BindingSpec, next: BindingSpec): readonly Violation[] {

@@ -44,11 +44,8 @@ export function connectAzure(options: AzureOptions): Azure {
   if (url?.protocol !== 'https:' || url.href !== `${url.origin}/`) {
     throw new Error(`--arm-endpoint must be an https URL with no path, such as ${cloud.endpoint}`);
   }
-  const credential = new SignIn(createCredential(auth, cloud, env), {
-    scope: cloud.scope,
-    timeoutMs,
-    secret: env.AZURE_CLIENT_SECRET,
-  });
+  const terms = { auth, scope: cloud.scope, timeoutMs, secret: env.AZURE_CLIENT_SECRET };
+  const credential = new SignIn(createCredential(auth, cloud, env), terms);
   const transport = new Transport({ endpoint, scope: cloud.scope, credential, timeoutMs, apiVersions });
   const arm = new Arm(transport, budget, systemClock);
   return {

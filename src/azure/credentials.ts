@@ -7,7 +7,6 @@ import {
   WorkloadIdentityCredential,
 } from '@azure/identity';
 import { type AuthMethod, type Cloud, cloudOfAuthority, CLOUDS, isKnownAuthority } from './clouds.ts';
-import { SignInError } from './failure.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -19,16 +18,6 @@ const CLIENT_SECRET_FIX = "set the service principal's values in the environment
 
 /** Exactly the method asked for. A chain would probe for others, and could sign in as someone unexpected. */
 export function createCredential(auth: AuthMethod, cloud: Cloud, env: Environment): TokenCredential {
-  const credential = credentialFor(auth, cloud, env);
-  return {
-    getToken: (scopes, options) =>
-      credential.getToken(scopes, options).catch((error: unknown) => {
-        throw new SignInError(auth, error);
-      }),
-  };
-}
-
-function credentialFor(auth: AuthMethod, cloud: Cloud, env: Environment): TokenCredential {
   const required = (names: readonly string[], fix: string): void => {
     const missing = names.filter((name) => !env[name]);
     if (missing.length > 0) throw new Error(`--azure-auth ${auth} needs ${missing.join(', ')}: ${fix}`);

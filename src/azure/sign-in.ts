@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AccessToken, GetTokenOptions, TokenCredential } from '@azure/identity';
-import type { Log } from '../telemetry/log.ts';
+import { type Log, messageOf } from '../telemetry/log.ts';
 import type { SignInState } from '../types/report.ts';
-import { transportError } from './failure.ts';
+import type { AuthMethod } from './clouds.ts';
+import { SignInError, transportError } from './failure.ts';
 
 const FIRST_RETRY_MS = 2000;
 const LAST_RETRY_MS = 30_000;
 const JSON_WEB_TOKEN = /\beyJ[\w.-]{20,}/g;
 
 interface SignInOptions {
+  readonly auth: AuthMethod;
   readonly scope: string;
   readonly timeoutMs: number;
   /** Taken out of any error that quotes it. */
@@ -36,8 +38,10 @@ export class SignIn implements TokenCredential {
       const token = await this.#credential.getToken(scopes, options);
       [this.#state, this.#code] = [{ state: 'signedIn' }, undefined];
       return token;
-    } catch (error) {
-      if (error instanceof Error) error.message = this.#redact(error.message);
+    } catch (cause) {
+      const { auth, secret } = this.#options;
+      const message = secret ? messageOf(cause).replaceAll(secret, '[redacted]') : messageOf(cause);
+      const error = new SignInError(auth, message.replaceAll(JSON_WEB_TOKEN, '[redacted]'));
       this.#noteFailure(error);
       throw error;
     }
@@ -65,11 +69,6 @@ export class SignIn implements TokenCredential {
     if (first === 'late' && this.#state.state !== 'signedIn') {
       this.#noteFailure(Object.assign(new Error(`No token within ${timeoutMs / 1000} s.`), { code: 'Timeout' }));
     }
-  }
-
-  #redact(message: string): string {
-    const { secret } = this.#options;
-    return (secret ? message.replaceAll(secret, '[redacted]') : message).replaceAll(JSON_WEB_TOKEN, '[redacted]');
   }
 
   #noteFailure(error: unknown): void {

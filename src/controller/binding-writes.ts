@@ -1,11 +1,10 @@
 import type { Binding, BindingStatus } from '../api/binding.ts';
 import { hasFinalizer } from '../api/terms.ts';
-import type { PlanInput } from '../plan/input.ts';
 import type { Conclusion } from '../plan/pass/group-plan.ts';
 import { conclusionsIn, type Plan, PlanReader } from '../plan/pass/result.ts';
 import type { Problem } from '../plan/problem.ts';
 import { type BindingReport, unplannedReport } from '../plan/status/report.ts';
-import { planStatus, type ReasonSince } from '../plan/status/status.ts';
+import { type Moment, planStatus, type ReasonSince } from '../plan/status/status.ts';
 import { sameJSON } from '../types/equal.ts';
 import { canonical, shortName } from '../types/ids.ts';
 import type { Unstored } from './ledgers.ts';
@@ -33,8 +32,6 @@ interface OperatorState extends Troubles {
   /** If this is absent, `status.recentChanges` stays as it is. */
   readonly recent?: RecentChanges;
 }
-
-type Moment = Pick<PlanInput, 'now' | 'wallOffset' | 'settings'>;
 
 /** Picks the writes of status and finalizers that each binding is due. */
 export class BindingWrites {

@@ -2,7 +2,7 @@
 import type { Binding } from '../api/binding.ts';
 import type { Events } from '../kube/events.ts';
 import { namesOf } from '../plan/bindings/claims.ts';
-import { counted, someNames } from '../plan/problem.ts';
+import { counted, type Note, someNames } from '../plan/problem.ts';
 import type { LabelChange, LabelPatch } from '../types/labels.ts';
 import type { Pass } from './reconciler.ts';
 
@@ -15,15 +15,10 @@ const WORDS = {
   Removed: { reason: 'MemberRemoved', preposition: 'from' },
 } as const;
 
-interface LabelStep {
-  readonly reason: string;
-  readonly verb: string;
-  readonly why: string;
-}
-
-const RESTORED: LabelStep = { reason: 'LabelRestored', verb: 'Restored', why: 'Another writer had changed it.' };
-const ABSENT: LabelStep = { reason: 'LabelDeleted', verb: 'Deleted', why: 'It is listed in nodeLabels.absent.' };
-const UNTRUE: LabelStep = { reason: 'LabelDeleted', verb: 'Deleted', why: 'It is only for members of the pools.' };
+type LabelStep = Note & { readonly verb: string };
+const RESTORED: LabelStep = { reason: 'LabelRestored', verb: 'Restored', message: 'Another writer had changed it.' };
+const ABSENT: LabelStep = { reason: 'LabelDeleted', verb: 'Deleted', message: 'It is listed in nodeLabels.absent.' };
+const UNTRUE: LabelStep = { reason: 'LabelDeleted', verb: 'Deleted', message: 'It is only for members of the pools.' };
 
 interface Kind {
   readonly reason: string;
@@ -63,7 +58,7 @@ export class ChangeEvents {
   noteLabels(binding: Binding, { node, changes }: LabelPatch): void {
     for (const [step, alike] of Map.groupBy(changes, (change) => labelStepOf(binding, change))) {
       if (!step) continue;
-      const { reason, verb, why } = step;
+      const { reason, verb, message: why } = step;
       const what = `${verb} ${someNames(alike.map(({ key }) => key))}`;
       // A deleted label's value is kept nowhere else.
       const were = alike.flatMap(({ action, key, from }) => (action === 'delete' ? `${key}=${from}` : []));

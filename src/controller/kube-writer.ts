@@ -2,7 +2,6 @@
 import type { Binding, BindingStatus } from '../api/binding.ts';
 import { serviceKey } from '../api/terms.ts';
 import { addFinalizer, removeFinalizer, writeStatus } from '../kube/bindings.ts';
-import type { KubeClient } from '../kube/client.ts';
 import type { Events } from '../kube/events.ts';
 import { openGate } from '../kube/gates.ts';
 import { applyLabels } from '../kube/labels.ts';
@@ -57,12 +56,9 @@ export class KubeWriter {
   }
 
   writeBindings(bindings: readonly BindingWrite[], now: number): void {
-    const ofStatus = this.#pace
-      .due(bindings, now)
-      .flatMap((write) => (write.kind === 'status' ? this.#status(write.report, write.status) : []));
-    const ofFinalizers = bindings.flatMap(({ kind, report }) =>
-      kind === 'status' ? [] : this.#finalizer(report, kind),
-    );
+    const due = this.#pace.due(bindings, now);
+    const ofFinalizers = due.flatMap(({ kind, report }) => (kind === 'status' ? [] : this.#finalizer(report, kind)));
+    const ofStatus = due.flatMap((write) => (write.kind === 'status' ? this.#status(write.report, write.status) : []));
     this.#queues.finalizers.assign(backlogOf(ofFinalizers), now);
     this.#queues.statuses.assign(backlogOf(ofStatus), now);
   }
@@ -85,19 +81,16 @@ export class KubeWriter {
 
   #finalizer({ binding }: BindingReport, kind: 'addFinalizer' | 'removeFinalizer'): Task {
     const [verb, write] = kind === 'addFinalizer' ? ['add', addFinalizer] : ['remove', removeFinalizer];
-    return this.#task(binding, `${verb} the finalizer`, binding.metadata.resourceVersion, write);
+    const run = (): Promise<Binding | undefined> => write(this.#options.client, binding);
+    return this.#task(binding, `${verb} the finalizer`, `${binding.metadata.resourceVersion}`, run);
   }
 
   #status({ binding }: BindingReport, status: BindingStatus): Task {
     // A change of reason is written at once. Counts alone are written once a second at most.
-    const signature = [
-      status.observedGeneration,
-      ...(status.conditions ?? []).map(({ type, reason }) => type + reason),
-    ];
-    return this.#task(binding, 'write the status', signature.join(), async (client) => {
-      const written = await writeStatus(client, binding, status);
-      if (!written) return undefined;
-      announceStatus(binding, status, this.#options);
+    const reasons = status.conditions?.map(({ type, reason }) => type + reason).join();
+    return this.#task(binding, 'write the status', `${status.observedGeneration} ${reasons}`, async () => {
+      const written = await writeStatus(this.#options.client, binding, status);
+      if (written) announceStatus(binding, status, this.#options);
       return written;
     });
   }
@@ -107,17 +100,8 @@ export class KubeWriter {
     await applyLabels(client, patch, (changes) => binding && onLabelled(binding, { ...patch, changes }));
   }
 
-  #task(
-    binding: Binding,
-    purpose: string,
-    version: string | undefined,
-    write: (client: KubeClient, binding: Binding) => Promise<Binding | undefined>,
-  ): Task {
-    const { client, remember } = this.#options;
-    const run = async (): Promise<void> => {
-      const written = await write(client, binding);
-      if (written) remember(written);
-    };
+  #task(binding: Binding, purpose: string, version: string, write: () => Promise<Binding | undefined>): Task {
+    const run = (): Promise<void> => write().then((written) => written && this.#options.remember(written));
     const { uid, name } = binding.metadata;
     return { key: uid, signature: `${purpose} ${version}`, binding: name, object: name, purpose, run };
   }

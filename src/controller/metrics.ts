@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram } from 'prom-client';
 import { conditionOf } from '../api/terms.ts';
 import type { BindingReport } from '../plan/status/report.ts';
-import { sum } from '../plan/status/status.ts';
+import { type PoolCount, sum } from '../plan/status/status.ts';
 import { monotonicNow } from '../telemetry/clock.ts';
 
 /** By binding. */
@@ -22,7 +22,7 @@ function perBinding(name: string, help: string, valueOf: (report: BindingReport)
 }
 
 /** A count that has not been read is unknown, not 0. */
-function count(field: 'wanted' | 'members' | 'held' | 'foreign' | 'serving'): (report: BindingReport) => number {
+function count(field: PoolCount): (report: BindingReport) => number {
   return ({ pools, unread }) => (unread || pools.some((pool) => pool[field] === undefined) ? NaN : sum(pools, field));
 }
 

@@ -3,7 +3,7 @@ import { openRequestOf } from '../api/terms.ts';
 import type { FirstSeen, PlanInput, PlanSettings } from '../plan/input.ts';
 import type { Log } from '../telemetry/log.ts';
 import { ProblemLog } from '../telemetry/problem-log.ts';
-import type { Cluster, ClusterNode } from '../types/cluster.ts';
+import type { ClusterNode } from '../types/cluster.ts';
 import { diff } from '../types/diff.ts';
 import type { Observation } from '../types/observation.ts';
 import { mergeObservation, type ObservedState } from '../types/observed.ts';
@@ -73,11 +73,8 @@ export class ObservationCache {
     this.#snapshot = undefined;
   }
 
-  beginPass(
-    cluster: Cluster,
-    stored: Pick<PlanInput, 'ledgers' | 'unreadableLedgers'>,
-    { now, wallOffset }: Pick<PlanInput, 'now' | 'wallOffset'>,
-  ): PlanInput {
+  beginPass(known: Pick<PlanInput, 'cluster' | 'ledgers' | 'unreadableLedgers' | 'now' | 'wallOffset'>): PlanInput {
+    const { cluster, now } = known;
     const stamp = this.#stamp;
     this.#stamp = { ...stamp, sequence: stamp.sequence + 1 };
     if (now >= this.#resyncAt) [this.#resync, this.#resyncAt] = [stamp, now + this.#settings.resyncMs];
@@ -95,11 +92,8 @@ export class ObservationCache {
       .filter((one) => openRequestOf(one) !== undefined);
     for (const { metadata } of requesting) this.#onRequest(metadata.name);
     return {
-      ...stored,
+      ...known,
       ...this.#seen,
-      cluster,
-      now,
-      wallOffset,
       stamp,
       hypothetical: false,
       observed: (this.#snapshot ??= new Map(this.#observed)),

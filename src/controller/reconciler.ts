@@ -77,7 +77,11 @@ export class Reconciler {
   /** Plans what has changed. The next pass goes on from this plan's ledgers. */
   plan(cluster: Cluster): Pass {
     const time = this.#readClocks();
-    const input = this.#cache.beginPass(this.#wallClock.fromCluster(cluster), this.#ledgers.snapshot(), time);
+    const input = this.#cache.beginPass({
+      cluster: this.#wallClock.fromCluster(cluster),
+      ...this.#ledgers.snapshot(),
+      ...time,
+    });
     const plan = makePlan(input, this.#labelReverts, this.#plans);
     this.#labelReverts = plan.labels.reverts;
     this.#unplannedSince = undefined;

@@ -21,9 +21,6 @@ const faultIn = faultFinder(ledgerSchema);
 /** `data` has `version` and `pool` in plain text, and `binaryData` has the ledger as gzipped JSON. */
 export type LedgerConfigMap = Named<V1ConfigMap>;
 
-type Decoded =
-  { readonly kind: 'ledger'; readonly ledger: Ledger } | { readonly kind: 'unreadable'; readonly message: string };
-
 export const ledgerName = remembered((pool) => {
   const id = canonical(pool);
   const hash = createHash('sha256').update(id).digest('hex').slice(0, 16);
@@ -74,20 +71,16 @@ export function poolOf(stored: LedgerConfigMap): string | undefined {
   }
 }
 
-export function decodeLedger(stored: LedgerConfigMap, pool: string, namespace: string): Decoded {
+/** The ledger, or else why it cannot be read, and the fix. */
+export function decodeLedger(stored: LedgerConfigMap, pool: string, namespace: string): Ledger | string {
   const { name } = stored.metadata;
-  const unreadable = (cause: string, fix: string): Decoded => ({
-    kind: 'unreadable',
-    message:
-      `The ledger in ConfigMap ${namespace}/${name} ${cause}. ${fix}, or delete it ` +
-      `(kubectl -n ${namespace} delete configmap ${name}); members that only it knows of then stay in the pool.`,
-  });
+  const unreadable = (cause: string, fix: string): string =>
+    `The ledger in ConfigMap ${namespace}/${name} ${cause}. ${fix}, or delete it ` +
+    `(kubectl -n ${namespace} delete configmap ${name}); members that only it knows of then stay in the pool.`;
   const version = Number(stored.data?.['version']);
   if (version > NEWEST_VERSION) {
-    return unreadable(
-      `has format ${version}, and this release reads up to format ${NEWEST_VERSION}`,
-      'Upgrade poolbinder',
-    );
+    const cause = `has format ${version}, and this release reads up to format ${NEWEST_VERSION}`;
+    return unreadable(cause, 'Upgrade poolbinder');
   }
   try {
     if (version !== 1 && version !== 2) throw new Error('it states no known version');
@@ -96,7 +89,7 @@ export function decodeLedger(stored: LedgerConfigMap, pool: string, namespace: s
     if (fault !== undefined) throw new Error(`ledger${fault} is not valid`);
     const ledger = value as Ledger;
     if (canonical(ledger.pool) !== pool) throw new Error('it describes another pool');
-    return { kind: 'ledger', ledger };
+    return ledger;
   } catch (error) {
     return unreadable(`is corrupt (${messageOf(error)})`, 'Restore it from a backup');
   }

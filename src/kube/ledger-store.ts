@@ -27,8 +27,8 @@ export async function readLedgers(
     const pool = poolOf(stored);
     if (pool === undefined) continue;
     const decoded = decodeLedger(stored, pool, namespace);
-    if (decoded.kind === 'ledger') ledgers.set(pool, decoded.ledger);
-    else unreadable.set(pool, decoded.message);
+    if (typeof decoded === 'object') ledgers.set(pool, decoded);
+    else unreadable.set(pool, decoded);
   }
   return { ledgers, unreadable };
 }
@@ -183,8 +183,8 @@ export class LedgerStore {
   #adopt(pool: string, stored: LedgerConfigMap): void {
     const decoded = decodeLedger(stored, pool, this.#options.namespace);
     this.#drop(pool);
-    if (decoded.kind === 'ledger') this.#ledgers.set(pool, decoded.ledger);
-    else this.#unreadable.set(pool, decoded.message);
+    if (typeof decoded === 'object') this.#ledgers.set(pool, decoded);
+    else this.#unreadable.set(pool, decoded);
     this.#states.set(pool, { resourceVersion: stored.metadata.resourceVersion, ours: new Set([digestOf(stored)]) });
   }
 

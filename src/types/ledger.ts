@@ -115,9 +115,7 @@ export const ledgerSchema = object({
   cluster: optional(string),
   membership: choice('IP', 'NIC'),
   family: ipFamily,
-  /**
-   * The network that an IP pool last showed. A pool that names its network only in its addresses shows none when empty.
-   */
+  /** The network that an IP pool last showed. A pool that names it only in its addresses shows none when empty. */
   virtualNetwork: optional(string),
   /** By `Change.member`. */
   entries: mapOf(entry),

@@ -25,6 +25,11 @@ export interface PastFailure {
   readonly shown: boolean;
 }
 
+/** By member. */
+type DirectReads = ReadonlyMap<string, DirectRead>;
+/** By `failureKey`. */
+type PastFailures = ReadonlyMap<string, PastFailure>;
+
 export interface ObservedState {
   /** The last successful read. */
   readonly read?: { readonly state: State; readonly stamp: Stamp; readonly at: number };
@@ -38,10 +43,8 @@ export interface ObservedState {
   readonly writeFailures: readonly WriteFailure[];
   /** The last list of a scale set's instances. Later reads may have been of a few only. */
   readonly instanceList?: { readonly instances: ReadonlySet<string>; readonly stamp: Stamp };
-  /** By member. */
-  readonly directReads: ReadonlyMap<string, DirectRead>;
-  /** By `failureKey`. */
-  readonly pastFailures: ReadonlyMap<string, PastFailure>;
+  readonly directReads: DirectReads;
+  readonly pastFailures: PastFailures;
 }
 
 export function failureKey(pool: string, member: string): string {
@@ -67,8 +70,8 @@ export function mergeObservation(
     failure: seen.failure && asFirst(seen.failure),
     writeFailures: seen.deferred && known?.writeFailures.length ? known.writeFailures : seen.writeFailures.map(asFirst),
     instanceList: listIn(seen) ?? known?.instanceList,
-    directReads: mergeDirectReads(known?.directReads ?? new Map(), seen, now),
-    pastFailures: mergeFailures(known?.pastFailures ?? new Map(), seen, now),
+    directReads: mergeDirectReads(seen, now, known?.directReads),
+    pastFailures: mergeFailures(seen, now, known?.pastFailures),
   };
 }
 
@@ -77,11 +80,7 @@ function listIn({ state, stamp }: Observation): ObservedState['instanceList'] {
   return instances && { instances: new Set(instances), stamp };
 }
 
-function mergeDirectReads(
-  known: ReadonlyMap<string, DirectRead>,
-  { state, stamp }: Observation,
-  at: number,
-): ReadonlyMap<string, DirectRead> {
+function mergeDirectReads({ state, stamp }: Observation, at: number, known: DirectReads = new Map()): DirectReads {
   if (!state) return known;
   const partial = state.kind === 'scaleSet' && !state.instances;
   const reads = new Map(partial ? known : []);
@@ -92,12 +91,8 @@ function mergeDirectReads(
   return reads;
 }
 
-function mergeFailures(
-  known: ReadonlyMap<string, PastFailure>,
-  { state, writeFailures }: Observation,
-  now: number,
-): ReadonlyMap<string, PastFailure> {
-  const failures = new Map([...known].filter(([, { at }]) => now - at < FAILURE_MEMORY_MS));
+function mergeFailures({ state, writeFailures }: Observation, now: number, known?: PastFailures): PastFailures {
+  const failures = new Map([...(known ?? [])].filter(([, { at }]) => now - at < FAILURE_MEMORY_MS));
   for (const failure of writeFailures) {
     for (const key of failure.members.map((member) => failureKey(failure.pool, member))) {
       const last = failures.get(key);

@@ -2,13 +2,8 @@ import type { WriteFailure } from '../types/failure.ts';
 import { canonical, isWithin } from '../types/ids.ts';
 import type { Order } from '../types/order.ts';
 
-interface Confined {
-  readonly order: Order;
-  readonly refused: readonly WriteFailure[];
-}
-
 /** Refuses an order's changes to pools that are outside these id prefixes. An empty list allows every pool. */
-export function confine(order: Order, prefixes: readonly string[] = []): Confined {
+export function confine(order: Order, prefixes: readonly string[] = []): { order: Order; refused: WriteFailure[] } {
   if (prefixes.length === 0) return { order, refused: [] };
   // A path such as `allowed/../other` begins with a prefix, and is not within it.
   const isAllowed = (pool: string): boolean =>

@@ -2,7 +2,6 @@
 import { randomBytes } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { SignInError } from '../../src/azure/failure.ts';
 import { SignIn } from '../../src/azure/sign-in.ts';
 import { checkOperator } from '../../src/cli/check/operator.ts';
 import { packPools } from '../../src/kube/report-store.ts';
@@ -51,8 +50,11 @@ test('the report holds 1,000 pools, and stays small however many there are', asy
 test('a failed sign-in shows no secret, and is tried again with no work to prompt it', async () => {
   const getToken = vi
     .fn(async () => ({ token: 'token', expiresOnTimestamp: Infinity }))
-    .mockRejectedValueOnce(new SignInError('client-secret', `AADSTS7000215: hunter2 or eyJ${'a'.repeat(40)}.b.c`));
-  const signIn = new SignIn({ getToken }, { scope: 'scope', timeoutMs: 30_000, secret: 'hunter2' });
+    .mockRejectedValueOnce(new Error(`AADSTS7000215: hunter2 or eyJ${'a'.repeat(40)}.b.c`));
+  const signIn = new SignIn(
+    { getToken },
+    { auth: 'client-secret', scope: 'scope', timeoutMs: 30_000, secret: 'hunter2' },
+  );
   const stopping = new AbortController();
   onTestFinished(() => stopping.abort());
   const trying = signIn.keepTrying(stopping.signal, recordedLog().log);

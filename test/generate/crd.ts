@@ -1,5 +1,6 @@
 import { CRD_NAME, GROUP, KIND, PLURAL, VERSION } from '../../src/api/binding.ts';
-import { RULES, UPDATE_RULES } from '../../src/api/rules.ts';
+import { RULES } from '../../src/api/rules.ts';
+import { UPDATE_RULES } from '../../src/api/rules/pools.ts';
 import type { ValidationRule } from '../../src/api/rules/rule.ts';
 import { mapSchema, resource, type SchemaNode } from '../../src/api/schema/resource.ts';
 

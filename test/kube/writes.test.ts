@@ -65,13 +65,13 @@ test("a gate opens beside the kubelet's conditions, and never on another pod of 
   await cluster.request('PATCH', `${path}/status`, {
     status: { conditions: [{ type: 'ContainersReady', status: 'True' }] },
   });
-  expect(await openGate(client, pod, 'web')).toBe(true);
+  await openGate(client, pod, 'web', 'NodeInPool');
   expect(await conditions()).toEqual(['ContainersReady=True', 'poolbinder.dev/web=True']);
 
   await cluster.request('DELETE', path, { gracePeriodSeconds: 0 });
-  expect(await openGate(client, pod, 'web')).toBe(false);
+  await expect(openGate(client, pod, 'web', 'NodeInPool')).resolves.toBeUndefined();
   await createPod(cluster, 'web', ['poolbinder.dev/web']);
-  expect(await openGate(client, pod, 'web')).toBe(false);
+  await expect(openGate(client, pod, 'web', 'NodeInPool')).resolves.toBeUndefined();
   expect(await conditions()).toEqual([]);
 });
 

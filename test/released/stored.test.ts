@@ -8,8 +8,8 @@ import { fixture, fixturePath, RELEASES } from './releases.ts';
 
 function open(configMap) {
   const decoded = decodeLedger(configMap, poolOf(configMap) ?? '', 'poolbinder-system');
-  if (decoded.kind !== 'ledger') throw new Error(decoded.message);
-  return decoded.ledger;
+  if (typeof decoded === 'string') throw new Error(decoded);
+  return decoded;
 }
 
 describe.each(RELEASES)('what release %s stored', (release) => {

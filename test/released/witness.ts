@@ -1,6 +1,7 @@
 /** Notes every name that the product puts out during a simulation: in status, in events, and by `plan` and `explain`. */
 import type { BindingStatus } from '../../src/api/binding.ts';
 import { explanationOf } from '../../src/cli/explain/document.ts';
+import { historyOf } from '../../src/cli/explain/history.ts';
 import { probesOf } from '../../src/cli/explain/probes.ts';
 import { liveOf } from '../../src/cli/live/live.ts';
 import { documentOf } from '../../src/cli/plan/document.ts';
@@ -110,7 +111,7 @@ export class Witness {
     const node = this.#sim.cluster.node(name);
     const simulation = await simulate(input, reads);
     const probes = await probesOf(node, input.cluster.bindings, simulation.actual.first, reads);
-    const { bindings } = explanationOf(node, simulation, { live, probes }, NAMESPACE);
+    const { bindings } = explanationOf(node, { simulation, live, namespace: NAMESPACE }, probes, historyOf([], []));
     for (const { decision, presence, probe } of bindings.flatMap(({ pools }) => pools)) {
       this.#note('decisions of explain', decision.desire);
       this.#note('node reasons', decision.reason);

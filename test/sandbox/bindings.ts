@@ -103,7 +103,7 @@ export abstract class Bindings extends Workloads {
     const { items } = await this.cluster.request<{ items: LedgerConfigMap[] }>('GET', path);
     return items.flatMap((stored) => {
       const decoded = decodeLedger(stored, poolOf(stored) ?? '', NAMESPACE);
-      return decoded.kind === 'ledger' ? [{ ...decoded.ledger, configMap: stored.metadata.name }] : [];
+      return typeof decoded === 'object' ? [{ ...decoded, configMap: stored.metadata.name }] : [];
     });
   }
 

@@ -1,9 +1,8 @@
 import { pino } from 'pino';
-import type { RefusedInstances } from '../../src/queue/job-memory.ts';
+import type { JobMemory, RefusedInstances } from '../../src/queue/job-memory.ts';
 import type { Observation } from '../../src/types/observation.ts';
 import type { Action, Change, Order, PoolChanges } from '../../src/types/order.ts';
 import { systemClock } from '../../src/types/worker-clock.ts';
-import type { JobMemory } from '../../src/queue/job-memory.ts';
 import type { JobResult } from '../../src/queue/runner.ts';
 import { runJob } from '../../src/worker/job.ts';
 import type { Job } from '../../src/worker/run.ts';

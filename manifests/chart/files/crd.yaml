@@ -234,7 +234,7 @@ spec:
 
                     A machine that passes from one Outbound binding to another leaves the old pool only once it joins the new one, or after ten minutes.
                   x-kubernetes-validations:
-                    - rule: self.all(p, self.exists_one(q, q.id.lowerAscii() == p.id.lowerAscii()))
+                    - rule: self.all(a, self.exists_one(b, b.id.lowerAscii() == a.id.lowerAscii()))
                       message: "backendPools lists one pool twice (Azure ignores letter case): remove the repeat"
                     - rule: self.all(p, oldSelf.all(o, o.id.lowerAscii() != p.id.lowerAscii() || o.membership == p.membership))
                       message: "a listed pool's membership is immutable: move to another pool, or drop this one and list it again once it is empty"

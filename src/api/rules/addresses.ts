@@ -1,8 +1,8 @@
 /** Fixed addresses. CEL has no IP library before Kubernetes 1.31, so these rules are regular expressions. */
 import type { PoolReference } from '../binding.ts';
-import { assistRule } from './pools.ts';
-import { poolRule, rule, type ValidationRule } from './rule.ts';
-import { and, everyPool, is, lacks, matches, not, or } from './tests.ts';
+import { assistRule, ipPoolRule, noRepeatRule } from './pools.ts';
+import { rule, type ValidationRule } from './rule.ts';
+import { and, everyPool, lacks, matches, not, or } from './tests.ts';
 
 const ADDRESS = 'spec.backendPools.*.addresses.*';
 
@@ -21,9 +21,6 @@ const special = matches(
 
 const isAddress = or(ipv4, fullIPv6, and(shortIPv6, not(eightGroups)));
 
-const firstRepeat = (addresses: readonly string[]): number =>
-  addresses.findIndex((a, index) => addresses.findIndex((b) => b.toLowerCase() === a.toLowerCase()) < index);
-
 const firstOfWrongFamily = ({ addresses = [], ipFamily }: PoolReference): number =>
   addresses.findIndex((address) => address.includes(':') !== (ipFamily === 'IPv6'));
 
@@ -34,13 +31,7 @@ export const ADDRESS_RULES: readonly ValidationRule[] = [
     not(special),
     'is a loopback, link-local, multicast or unspecified address: use one of the virtual network',
   ),
-  {
-    at: 'spec.backendPools.*.addresses',
-    cel: 'self.all(a, self.exists_one(b, b.lowerAscii() == a.lowerAscii()))',
-    check: (self: readonly string[]) => firstRepeat(self) < 0,
-    blame: (self: readonly string[]) => [firstRepeat(self)],
-    message: 'addresses lists one address twice: remove the repeat',
-  },
+  noRepeatRule('spec.backendPools.*.addresses', [], 'addresses lists one address twice: remove the repeat'),
   {
     at: 'spec.backendPools.*',
     field: 'addresses',
@@ -49,11 +40,7 @@ export const ADDRESS_RULES: readonly ValidationRule[] = [
     blame: (self: PoolReference) => [firstOfWrongFamily(self)],
     message: "an address is not of the pool's ipFamily, which is IPv4 when left out: correct one of the two",
   },
-  poolRule(
-    'addresses',
-    or(is('membership', 'IP'), lacks('addresses')),
-    'addresses is for IP pools only: remove it, or set membership: IP',
-  ),
+  ipPoolRule('addresses'),
   assistRule(
     'backendPools',
     or(lacks('backendPools'), everyPool(lacks('addresses'))),

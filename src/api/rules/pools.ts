@@ -1,6 +1,7 @@
 import type { BindingSpec, PoolReference } from '../binding.ts';
+import { type Path, valueAt } from '../violation.ts';
 import { labelKey } from './names.ts';
-import { poolRule, rule, specRule, type UpdateRule, type ValidationRule } from './rule.ts';
+import { fieldRules, rule, specRule, type UpdateRule, type ValidationRule } from './rule.ts';
 import {
   and,
   everyPool,
@@ -30,10 +31,7 @@ const percentage = matches(/^(100|[1-9][0-9]?)%$/);
 
 const lowerAscii = (text: string): string => text.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
 const samePool = (a: PoolReference, b: PoolReference): boolean => lowerAscii(a.id) === lowerAscii(b.id);
-const firstRepeat = (pools: Pools): number => pools.findIndex((p, i) => pools.findIndex((q) => samePool(p, q)) < i);
-
 const allPools = (membership: string): Test => or(lacks('backendPools'), everyPool(is('membership', membership)));
-const OUTBOUND = is('traffic', 'Outbound');
 const NOT_OUTBOUND = isNot('traffic', 'Outbound');
 const MANAGES_INBOUND = and(is('traffic', 'Inbound'), is('mode', 'Manage'));
 const NO_DRAIN = is('removal.drainSeconds', 0);
@@ -49,6 +47,25 @@ function exitRule(name: keyof BindingSpec['removal'], isDefault: (field: string)
   return specRule(`removal.${name}`, or(MANAGES_INBOUND, isDefault(`removal.${name}`)), message);
 }
 
+function egressRule(field: keyof BindingSpec, isDefault: (field: string) => Test): ValidationRule {
+  const message = `${field} is for egress only: remove it, or set traffic: Outbound`;
+  return specRule(field, or(is('traffic', 'Outbound'), isDefault(field)), message);
+}
+
+export function ipPoolRule(field: keyof PoolReference): ValidationRule {
+  const message = `${field} is for IP pools only: remove it, or set membership: IP`;
+  return fieldRules('spec.backendPools.*')(field, or(is('membership', 'IP'), lacks(field)), message);
+}
+
+/** For the list at `at`. `path` leads from an item to the text that must be unique, whatever its letter case. */
+export function noRepeatRule(at: string, path: Path, message: string): ValidationRule<readonly unknown[]> {
+  const [a, b] = ['a', 'b'].map((item) => [item, ...path, 'lowerAscii()'].join('.'));
+  const firstRepeat = (items: readonly unknown[]): number =>
+    items.map((item) => lowerAscii(String(valueAt(item, path)))).findIndex((one, i, all) => all.indexOf(one) < i);
+  const cel = `self.all(a, self.exists_one(b, ${b} == ${a}))`;
+  return { at, cel, check: (self) => firstRepeat(self) < 0, blame: (self) => [firstRepeat(self), ...path], message };
+}
+
 export const POOL_RULES: readonly ValidationRule[] = [
   rule(
     'spec.backendPools.*.id',
@@ -60,18 +77,12 @@ export const POOL_RULES: readonly ValidationRule[] = [
     azureID(`${NETWORK}/virtualNetworks/${NAME}`),
     `is not a virtual network's id: write ${GROUP_FORM}/providers/Microsoft.Network/virtualNetworks/<name>, with no subnet`,
   ),
-  {
-    at: 'spec.backendPools',
-    cel: 'self.all(p, self.exists_one(q, q.id.lowerAscii() == p.id.lowerAscii()))',
-    check: (self: Pools) => firstRepeat(self) < 0,
-    blame: (self: Pools) => [firstRepeat(self), 'id'],
-    message: 'backendPools lists one pool twice (Azure ignores letter case): remove the repeat',
-  },
-  poolRule(
-    'virtualNetworkID',
-    or(is('membership', 'IP'), lacks('virtualNetworkID')),
-    'virtualNetworkID is for IP pools only: remove it, or set membership: IP',
+  noRepeatRule(
+    'spec.backendPools',
+    ['id'],
+    'backendPools lists one pool twice (Azure ignores letter case): remove the repeat',
   ),
+  ipPoolRule('virtualNetworkID'),
   specRule(
     'traffic',
     or(NOT_OUTBOUND, allPools('NIC')),
@@ -87,11 +98,7 @@ export const POOL_RULES: readonly ValidationRule[] = [
     or(NOT_OUTBOUND, lacks('health'), isOff('health.probes')),
     'an outbound rule has no probe: with traffic: Outbound, remove health.probes',
   ),
-  specRule(
-    'scaleSets',
-    or(OUTBOUND, isEmpty('scaleSets')),
-    'scaleSets is for egress only: remove it, or set traffic: Outbound',
-  ),
+  egressRule('scaleSets', isEmpty),
   rule(
     'spec.scaleSets.*.resourceGroupID',
     azureID(RESOURCE_GROUP),
@@ -137,11 +144,7 @@ export const POOL_RULES: readonly ValidationRule[] = [
     or(lacks('requireProviderID'), isTrue('requireProviderID'), allPools('IP')),
     'a NIC pool needs the machine that a providerID names: remove requireProviderID, or use membership: IP',
   ),
-  specRule(
-    'writeWhileCreating',
-    or(OUTBOUND, isOff('writeWhileCreating')),
-    'writeWhileCreating is for egress only: remove it, or set traffic: Outbound',
-  ),
+  egressRule('writeWhileCreating', isOff),
   assistRule(
     'mode',
     isTrue('allNodes'),
@@ -171,7 +174,10 @@ function immutable(field: 'mode' | 'traffic'): UpdateRule {
 }
 
 /** A rule on the whole list, since the API server pairs items by exact id and would miss a change of letter case. */
-function immutableInPool(field: string, cel: (pool: string) => string, read: (p: PoolReference) => string): UpdateRule {
+function immutableInPool(field: 'membership' | 'ipFamily', whenAbsent?: string): UpdateRule {
+  const cel = (p: string): string =>
+    whenAbsent ? `(has(${p}.${field}) ? ${p}.${field} : '${whenAbsent}')` : `${p}.${field}`;
+  const read = (pool: PoolReference): string | undefined => pool[field] ?? whenAbsent;
   return {
     at: 'spec.backendPools',
     cel: `self.all(p, oldSelf.all(o, o.id.lowerAscii() != p.id.lowerAscii() || ${cel('o')} == ${cel('p')}))`,
@@ -184,14 +190,6 @@ function immutableInPool(field: string, cel: (pool: string) => string, read: (p:
 export const UPDATE_RULES: readonly UpdateRule[] = [
   immutable('mode'),
   immutable('traffic'),
-  immutableInPool(
-    'membership',
-    (pool) => `${pool}.membership`,
-    (pool) => pool.membership,
-  ),
-  immutableInPool(
-    'ipFamily',
-    (pool) => `(has(${pool}.ipFamily) ? ${pool}.ipFamily : 'IPv4')`,
-    (pool) => pool.ipFamily ?? 'IPv4',
-  ),
+  immutableInPool('membership'),
+  immutableInPool('ipFamily', 'IPv4'),
 ];

@@ -31,7 +31,6 @@ export function fieldRules(at: string): (field: string, test: Test, message: str
 }
 
 export const specRule = fieldRules('spec');
-export const poolRule = fieldRules('spec.backendPools.*');
 
 /** Each key of the map at `at` passes `test`. The message follows the name of the key. */
 export function keyRule(at: string, test: Test, message: string): ValidationRule<Readonly<Record<string, string>>> {

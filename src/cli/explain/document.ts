@@ -61,24 +61,20 @@ export interface Explanation extends Caveats, History {
   readonly bindings: readonly BindingView[];
 }
 
-/** What comes from the running operator and from Azure's probes, since a simulation cannot know it. */
-interface Reported {
+/** What an explanation is made from. */
+export interface Sources {
+  readonly simulation: Simulation;
   readonly live: Live;
-  readonly probes: ProbeLookup;
-  readonly history: History;
+  readonly namespace: string;
 }
 
-export function explanationOf(
-  node: ClusterNode,
-  simulation: Simulation,
-  reported: Reported,
-  namespace: string,
-): Explanation {
+export function explanationOf(node: ClusterNode, sources: Sources, probes: ProbeLookup, history: History): Explanation {
+  const { simulation, live } = sources;
   const { name, providerID, addresses, cordoned, taints, preemptionScheduled, readySince } = node;
   const { actual, preview } = simulation;
   const { stalling, previewed } = stallsOf(simulation);
-  const viewNow = viewer(node, actual, stalling, reported);
-  const viewAsIf = preview ? viewer(node, preview, [...stalling, ...previewed], reported) : viewNow;
+  const viewNow = viewer(actual, stalling, { node, live, probes });
+  const viewAsIf = preview ? viewer(preview, [...stalling, ...previewed], { node, live, probes }) : viewNow;
   const all = actual.first.input.cluster.bindings.toSorted((a, b) => compareNames(a.metadata.name, b.metadata.name));
   const bindings = all.map((binding) => (isPreviewed(binding) ? viewAsIf : viewNow)(binding));
   const concerned = bindings
@@ -99,23 +95,22 @@ export function explanationOf(
   return {
     version: 1,
     node: { name, providerID, addresses, ready: readySince !== undefined, cordoned, taints, preemptionScheduled },
-    ...caveatsOf(simulation, reported.live, concerned, namespace),
+    ...caveatsOf(sources, concerned),
     labels,
     bindings,
-    ...reported.history,
+    ...history,
   };
 }
 
-export function caveatsOf(simulation: Simulation, live: Live, bindings: readonly string[], namespace: string): Caveats {
+export function caveatsOf({ simulation, live, namespace }: Sources, bindings: readonly string[]): Caveats {
   const problems = problemsOf(live, bindings);
   return { live: { ...live, problems }, errors: readErrors(simulation), warnings: readWarnings(simulation, namespace) };
 }
 
 function viewer(
-  node: ClusterNode,
   steps: Steps,
   stalling: readonly BindingNote[],
-  { live, probes }: Reported,
+  { node, live, probes }: { node: ClusterNode; live: Live; probes: ProbeLookup },
 ): (binding: Binding) => BindingView {
   const { plan, input } = steps.first;
   const { members, labels } = changesOf(steps);

@@ -33,8 +33,9 @@ export async function runExplain(given: string, settings: InspectSettings): Prom
     const reads = new AzureReads(settings, report);
     if (node) await reads.read(listsAbout(node, input));
     const simulation = await simulate(input, reads);
+    const sources = { simulation, live, namespace: namespaceOf(settings) };
     if (!node) {
-      const found = explanationWithoutNode(subject, simulation, live, namespaceOf(settings));
+      const found = explanationWithoutNode(subject, sources);
       const isFixedAddress = cluster.bindings.some(({ spec }) =>
         spec.backendPools?.some((pool) => pool.addresses?.includes(word)),
       );
@@ -46,7 +47,7 @@ export async function runExplain(given: string, settings: InspectSettings): Prom
     const identified = first.plan.nodes.find(({ uid }) => uid === node.uid) ?? node;
     const probes = await probesOf(identified, cluster.bindings, first, reads);
     const history = historyOf([node.name, subject], cluster.bindings);
-    return explanationOf(identified, simulation, { live, probes, history }, namespaceOf(settings));
+    return explanationOf(identified, sources, probes, history);
   });
   print(settings.output, explanation, storyOf);
   return explanation.errors.length > 0 ? 1 : 0;

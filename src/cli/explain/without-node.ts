@@ -5,10 +5,8 @@ import type { PlanInput } from '../../plan/input.ts';
 import type { PoolPlan } from '../../plan/pool/pool.ts';
 import type { Note } from '../../plan/problem.ts';
 import { whyOf } from '../../plan/status/decisions.ts';
-import type { Live } from '../live/live.ts';
 import { changesOf, type SimulatedChange } from '../plan/changes.ts';
-import type { Simulation } from '../simulate/simulate.ts';
-import { type Caveats, caveatsOf } from './document.ts';
+import { type Caveats, caveatsOf, type Sources } from './document.ts';
 import { type History, historyOf } from './history.ts';
 
 export interface NodelessMember {
@@ -41,29 +39,23 @@ export function isRemembered(name: string, { cluster, ledgers }: PlanInput): boo
   );
 }
 
-export function explanationWithoutNode(
-  subject: string,
-  simulation: Simulation,
-  live: Live,
-  namespace: string,
-): NodelessExplanation {
-  const { plan, input } = simulation.actual.first;
-  const { members } = changesOf(simulation.actual);
-  const memberships = [...plan.pools.values()].flatMap((pool) => membershipsIn(pool, subject, input, members));
+export function explanationWithoutNode(subject: string, sources: Sources): NodelessExplanation {
+  const { actual } = sources.simulation;
+  const [{ plan, input }, { members }] = [actual.first, changesOf(actual)];
+  const memberships = [...plan.pools.values()].flatMap((pool) =>
+    membershipsIn(pool, subject, input).map((one) => {
+      return { ...one, changes: members.filter((change) => change.pool === one.pool && change.member === one.member) };
+    }),
+  );
   const history = historyOf([subject], input.cluster.bindings);
   const concerned = [
     ...memberships.flatMap(({ owners }) => owners),
     ...history.recentChanges.map(({ binding }) => binding),
   ];
-  return { version: 1, subject, ...caveatsOf(simulation, live, concerned, namespace), memberships, ...history };
+  return { version: 1, subject, ...caveatsOf(sources, concerned), memberships, ...history };
 }
 
-function membershipsIn(
-  pool: PoolPlan,
-  subject: string,
-  input: PlanInput,
-  changes: readonly SimulatedChange[],
-): NodelessMember[] {
+function membershipsIn(pool: PoolPlan, subject: string, input: PlanInput): Omit<NodelessMember, 'changes'>[] {
   const entries = input.ledgers.get(pool.id)?.entries ?? {};
   const inLedger = Object.keys(entries).filter((key) => entries[key]?.node?.name === subject);
   return [subject, ...inLedger].flatMap((member) => {
@@ -78,7 +70,6 @@ function membershipsIn(
       owners: outcome?.bindings ?? pool.ledger?.entries[member]?.bindings ?? [],
       cluster: cluster === input.cluster.id ? undefined : cluster,
       why: outcome && whyOf(outcome),
-      changes: changes.filter((change) => change.pool === pool.id && change.member === member),
     };
   });
 }

@@ -1,9 +1,7 @@
 /** Which Nodes are in a pool today. */
 import { isVirtual } from '../../plan/desired/select.ts';
 import type { PlanInput } from '../../plan/input.ts';
-import { AzureView } from '../../plan/observed/azure-view.ts';
-import { Clock } from '../../plan/observed/clock.ts';
-import { identified } from '../../plan/observed/identities.ts';
+import { identified, lookAt } from '../../plan/observed/identities.ts';
 import { Machines } from '../../plan/observed/machines.ts';
 import { indexOf } from '../../plan/observed/nodes.ts';
 import type { ClusterNode } from '../../types/cluster.ts';
@@ -27,7 +25,7 @@ export async function readPoolNodes(pool: PoolState, snapshot: PlanInput, reads:
   // A NIC's id does not name its VM, and a Flexible set's providerID may not either.
   if (!pool.interfaces.every(isInstance)) await reads.read([...cluster.resourceGroups].map(virtualMachineListOf));
   for (;;) {
-    const azure = new AzureView({ ...snapshot, observed: reads.known }, new Clock(snapshot.now));
+    const azure = lookAt({ ...snapshot, observed: reads.known });
     const nodes = identified(cluster, [...snapshot.ledgers.values()], azure);
     const presence = pool.membership === 'NIC' ? byMachine(pool, new Machines(azure, BEGINNING)) : byAddress(pool);
     const [ipv4, ipv6] = [

@@ -1,7 +1,6 @@
 /** The planner's input as it would be if every write of a plan succeeded. It copies effects, and decides nothing. */
 import type { PlanInput } from '../../plan/input.ts';
-import { AzureView } from '../../plan/observed/azure-view.ts';
-import { Clock } from '../../plan/observed/clock.ts';
+import { lookAt } from '../../plan/observed/identities.ts';
 import { Machines } from '../../plan/observed/machines.ts';
 import type { Plan } from '../../plan/pass/result.ts';
 import type { Outcome } from '../../plan/pool/outcomes.ts';
@@ -25,7 +24,7 @@ export function afterStep(input: PlanInput, { pools, labels }: Plan): PlanInput 
 
 /** Looks up machines in what has been read, and asks for nothing. */
 export function machinesIn(input: PlanInput): Machines {
-  return new Machines(new AzureView(input, new Clock(input.now)), input.stamp);
+  return new Machines(lookAt(input), input.stamp);
 }
 
 function writePool(observed: Map<string, ObservedState>, { id, outcomes, policy }: PoolPlan, machines: Machines): void {

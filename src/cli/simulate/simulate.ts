@@ -7,15 +7,12 @@ import type { PlanInput } from '../../plan/input.ts';
 import type { Plan } from '../../plan/pass/result.ts';
 import { plan } from '../../plan/plan.ts';
 import type { PoolPlan } from '../../plan/pool/pool.ts';
-import type { ObservedState } from '../../types/observed.ts';
 import { afterStep } from './after-step.ts';
+import { AzureReads } from './azure-reads.ts';
 
 const MAX_STEPS = 20;
 
-export interface AzureReader {
-  readonly known: ReadonlyMap<string, ObservedState>;
-  read(targets: Iterable<string>, ipPools?: ReadonlySet<string>): Promise<void>;
-}
+export type AzureReader = Pick<AzureReads, 'known' | 'read'>;
 
 export interface Step {
   readonly input: PlanInput;

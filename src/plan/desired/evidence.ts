@@ -31,21 +31,15 @@ export function evidenceIn(pool: PoolContext): (member: Located, desired: Desire
   const addresses = new Map(pool.state.addresses.map(({ ip, down }): [string, Presence] => [ip, down ? 'down' : 'in']));
   return (member, desired) => {
     const entry = pool.ledger.entries[member.key];
-    const overview = overviewOf(pool, member, entry, addresses);
+    const overview = overviewOf(pool, member, addresses.get(member.key));
     if (!mayBeContradicted(overview, entry, desired)) return { overview };
-    return { overview, write: unshownWrite(pool, member), direct: directReadOf(pool, member, entry, overview) };
+    return { overview, write: unshownWrite(pool, member), direct: directReadOf(pool, member, overview) };
   };
 }
 
-function overviewOf(
-  pool: PoolContext,
-  { key, kind }: Located,
-  entry: Entry | undefined,
-  addresses: ReadonlyMap<string, Presence>,
-): Evidence['overview'] {
-  const { id, state, machines, policy } = pool;
-  if (kind === 'address')
-    return ((state.failed ?? state.updating) && beforeWrite(entry)) ?? addresses.get(key) ?? 'out';
+function overviewOf(pool: PoolContext, { key, kind }: Located, address: Presence | undefined): Evidence['overview'] {
+  const [{ id, state, machines, policy }, entry] = [pool, pool.ledger.entries[key]];
+  if (kind === 'address') return ((state.failed ?? state.updating) && beforeWrite(entry)) ?? address ?? 'out';
   if (entry && !isInstance(key) && machines.isOmittedFromList(key)) return 'omitted';
   if (kind === 'machine') return machines.presenceIn(state, key, policy.family);
   const model = machines.scaleSet(key);
@@ -84,15 +78,10 @@ function unshownWrite(pool: PoolContext, member: Located): Action | undefined {
   return past.failure.kind === 'unverified' || past.failure.kind === 'unavailable' ? past.failure.action : undefined;
 }
 
-function directReadOf(
-  pool: PoolContext,
-  member: Located,
-  entry: Entry | undefined,
-  overview: Evidence['overview'],
-): Evidence['direct'] {
+function directReadOf(pool: PoolContext, member: Located, overview: Evidence['overview']): Evidence['direct'] {
   if (member.kind === 'address') return undefined;
   const { id, ledger, azure, after } = pool;
-  const wasWritten = inPhase(entry, 'adding') || ledger.removed[member.key] !== undefined;
+  const wasWritten = inPhase(ledger.entries[member.key], 'adding') || ledger.removed[member.key] !== undefined;
   const direct = azure.directRead(member);
   // There is no read if an earlier leader wrote the member, or if the job has not answered yet.
   if (!direct) {

@@ -87,9 +87,7 @@ function ownByName({ claims, addresses, ledger, state }: PoolContext, draft: Des
   }
 }
 
-/**
- * A dropped pool carries traffic until it is handed over. While the pool that replaces it is unusable, it is repaired.
- */
+/** A dropped pool carries traffic until it is handed over, so it is repaired while its successor is unusable. */
 function inDroppedPool(
   pool: PoolContext,
   key: string,

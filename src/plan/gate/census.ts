@@ -1,6 +1,4 @@
-/**
- * Which members leave, and which count as staying. In doubt, a leaving member is taken to serve, and a staying one not.
- */
+/** Which members leave and which stay. In doubt, a leaving member is taken to serve, and a staying one is not. */
 import type { Entry, Leaving } from '../../types/ledger.ts';
 import type { PoolContext } from '../bindings/pool-context.ts';
 import type { Departure } from '../departures.ts';
@@ -57,9 +55,7 @@ export function isJoining({ kind, entry }: Member): boolean {
   return kind !== 'model' && inPhase(entry, ...JOINING);
 }
 
-/**
- * The members that do not count yet, but soon may without a person's help: recent additions and unconfirmed members.
- */
+/** The members that will count soon, with no help from a person: recent additions and unconfirmed members. */
 export function expectedOf({ clock }: PoolContext, members: readonly Member[]): Member[] {
   return members.filter((member) => {
     const { kind, entry, presence, stopped } = member;
@@ -69,9 +65,7 @@ export function expectedOf({ clock }: PoolContext, members: readonly Member[]): 
   });
 }
 
-/**
- * A fixed address may be a typo, which Azure accepts. So it counts only for removals that began after it was listed.
- */
+/** Azure accepts a mistyped fixed address, so one counts only for removals that began after it was listed. */
 export function countsSince(leavingSince: number): (member: Member) => boolean {
   return ({ fixed }) => fixed === undefined || fixed.at < leavingSince;
 }

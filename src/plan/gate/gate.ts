@@ -12,7 +12,7 @@ import { wait } from './hold.ts';
 import { holdAllRule, holdLastRule } from './min-members.ts';
 import { additionsFirstRule, freshReadRule, windowRule } from './pace.ts';
 import type { Permit } from './permit.ts';
-import { ProbeAnswers } from './probe-answers.ts';
+import { type GateContext, ProbeAnswers } from './probe-answers.ts';
 import { probeCheckRule } from './probe-check.ts';
 import { aged, baselineOf, shrinkRule, sizeBefore } from './shrink.ts';
 import { isOfStandby, standbyHeldOf, standbyRule } from './standby.ts';
@@ -37,39 +37,38 @@ export function gate(pool: PoolContext, members: readonly Tracked[]): Gated {
   if (atRest) return { members, answerFor: () => UNCONFIRMED, window: ledger.window, preconditions: [] };
 
   removals.apply(handoverRule(pool), removals.where('handover', true));
-  const census = censusOf(pool, members, removals);
-  const probes = new ProbeAnswers(pool);
+  const context: GateContext = { ...pool, ...censusOf(pool, members, removals), probes: new ProbeAnswers(pool) };
   const onStandby = new Set(removals.leavers.filter((leaver) => isHoldable(leaver) && isOfStandby(pool, leaver)));
   const isOrdinary = (leaver: Leaver): boolean => isHoldable(leaver) && !onStandby.has(leaver);
 
   const checked = removals.where('checked', true).filter(isHoldable);
-  const baseline = baselineOf(pool, checked, census);
-  const before = sizeBefore(checked, census, baseline);
-  removals.apply(holdAllRule(pool, census), removals.where('minMembers', 'all').filter(isOrdinary));
-  removals.apply(shrinkRule(pool, census, before), checked.filter(isOrdinary));
+  const baseline = baselineOf(context, checked);
+  const before = sizeBefore(checked, context, baseline);
+  removals.apply(holdAllRule(context), removals.where('minMembers', 'all').filter(isOrdinary));
+  removals.apply(shrinkRule(context, before), checked.filter(isOrdinary));
 
   const toStandby = removals.where('minMembers', 'all').filter((leaver) => onStandby.has(leaver));
-  const standby = standbyRule(pool, probes, [...onStandby], census, before);
+  const standby = standbyRule(context, [...onStandby], before);
   removals.apply(standby.rule, toStandby);
 
   const paced = removals.where('paced', true);
-  removals.apply(additionsFirstRule(pool, members), removals.due(paced));
+  removals.apply(additionsFirstRule(context), removals.due(paced));
   removals.apply(freshReadRule(pool), removals.due(removals.where('minMembers', 'all')));
-  removals.apply(probeCheckRule(pool, probes, checked, census.staying), removals.unheld(checked.filter(isOrdinary)));
-  const { rule: windowed, window } = windowRule(pool, members, paced, removals.due(paced));
+  removals.apply(probeCheckRule(context, checked), removals.unheld(checked.filter(isOrdinary)));
+  const { rule: windowed, window } = windowRule(context, paced, removals.due(paced));
   removals.apply(windowed, paced);
 
   // Urgent exits are judged last, since a member whose removal is held can keep the pool serving in their place.
   const signalled = removals.where('minMembers', 'last').filter(isHoldable);
-  const remaining = [...census.staying, ...removals.held.filter(stillServes)];
+  const remaining = [...context.staying, ...removals.held.filter(stillServes)];
   const standIns = signalled.some(isOrdinary) ? [] : standby.passing;
-  const last = holdLastRule(pool, signalled, remaining, standIns, census);
+  const last = holdLastRule(context, signalled, remaining, standIns);
   removals.apply(last.rule, signalled);
 
-  probeNodeless(pool, removals, probes);
+  probeNodeless(context, removals);
   holdModels(removals);
   return {
-    members: members.map((member) => withProbeRecord(member, probes)),
+    members: members.map((member) => withProbeRecord(member, context.probes)),
     answerFor: answerer(removals, last.hasOthers),
     window,
     baseline: aged(baseline, removals.unheld(checked).length < checked.length, clock.now),
@@ -83,9 +82,7 @@ export function gate(pool: PoolContext, members: readonly Tracked[]): Gated {
   };
 }
 
-/**
- * The members of a dropped pool count as staying while its handover is held. Fixed addresses come last, oldest first.
- */
+/** A dropped pool's members count as staying while its handover is held. Fixed addresses come last, oldest first. */
 function censusOf(pool: PoolContext, members: readonly Member[], removals: Removals): Census {
   const staying = [...members.filter(isStaying), ...removals.held.filter(stillServes)];
   staying.sort((a, b) => (a.fixed?.at ?? 0) - (b.fixed?.at ?? 0));
@@ -99,10 +96,10 @@ function stillServes(leaver: Leaver): boolean {
   return known && takesTraffic(leaver) && desired.why.reason !== 'NotServing';
 }
 
-function probeNodeless(pool: PoolContext, { holds, leavers }: Removals, probes: ProbeAnswers): void {
+function probeNodeless(pool: GateContext, { holds, leavers }: Removals): void {
   for (const leaver of pool.policy.servesConnections ? leavers : []) {
     const held = leaver.desired.nodeless && leaver.kind !== 'model' && holds.get(leaver.key);
-    if (held) holds.set(leaver.key, whileProbing(pool, probes, leaver, held));
+    if (held) holds.set(leaver.key, whileProbing(pool, leaver, held));
   }
 }
 

@@ -5,15 +5,17 @@ import { isPresent, type Member } from '../desired/members.ts';
 import { isRunning } from '../desired/select.ts';
 import { hasLostNode, leavesUrgently } from '../desired/state.ts';
 import { counted, type Problem } from '../problem.ts';
-import { type Census, countsSince, isJoining, type Leaver, sinceOf, takesTraffic } from './census.ts';
+import { countsSince, isJoining, type Leaver, sinceOf, takesTraffic } from './census.ts';
 import { ADDITIONS_FIRST, floorRule, hold, type Rule, wait } from './hold.ts';
+import type { GateContext } from './probe-answers.ts';
 
 /** A machine that is being terminated goes within this time, which ends the wait for its removal. */
 const TERMINATION_MS = 10 * 60_000;
 
-export function holdAllRule({ policy: { minMembers } }: PoolContext, census: Census): Rule {
-  return floorRule(census, minMembers, (left, since) => {
-    const kept = census.members.filter(({ desired }) => desired.kind !== 'unwanted');
+export function holdAllRule(pool: GateContext): Rule {
+  const { minMembers } = pool.policy;
+  return floorRule(pool, minMembers, (left, since) => {
+    const kept = pool.members.filter(({ desired }) => desired.kind !== 'unwanted');
     const stopped = kept.filter((member) => member.stopped && isPresent(member));
     const unable = stopped.length > 0 ? `, not counting ${stopped.length} NotReady or shut down` : '';
     const advice = kept.every(countsSince(since))
@@ -36,13 +38,12 @@ interface Last {
  * either stay or are stopped by another rule. The `standIns` are other clusters' members, for a binding on standby.
  */
 export function holdLastRule(
-  pool: PoolContext,
+  pool: GateContext,
   signalled: readonly Leaver[],
   remaining: readonly Member[],
   standIns: readonly string[],
-  { members: all, expected }: Census,
 ): Last {
-  const { minMembers, ownsMembers } = pool.policy;
+  const [{ members: all, expected }, { minMembers, ownsMembers }] = [pool, pool.policy];
   const members = signalled.filter(({ kind, presence }) => kind !== 'model' && presence === 'in');
   const proven = countsSince(members.reduce((first, leaver) => Math.min(first, sinceOf(leaver)), Infinity));
   const own = [...new Set([...standIns, ...remaining.filter(proven).map(({ key }) => key)])];

@@ -3,10 +3,11 @@ import { parentOf } from '../../types/ids.ts';
 import type { RemovalWindow } from '../../types/ledger.ts';
 import { latest } from '../../types/stamp.ts';
 import type { PoolContext } from '../bindings/pool-context.ts';
-import { isPresent, type Member } from '../desired/members.ts';
+import { isPresent } from '../desired/members.ts';
 import type { Problem } from '../problem.ts';
 import { ADDITIONS_FIRST_MS, isAdmitted, isJoining, type Leaver } from './census.ts';
 import { ADDITIONS_FIRST, bySince, type Rule, wait } from './hold.ts';
+import type { GateContext } from './probe-answers.ts';
 
 const UNREAD = wait('Reading the pool again before removing.');
 const ADDITIONS_FAILED: Problem = {
@@ -14,10 +15,8 @@ const ADDITIONS_FAILED: Problem = {
   message: 'None of the additions that should come first has succeeded. Fix those, or stop selecting those nodes.',
 };
 
-/**
- * A removal waits for the additions that were pending when it began. Waiting for later ones too could last for ever.
- */
-export function additionsFirstRule({ clock }: PoolContext, members: readonly Member[]): Rule {
+/** A removal waits for the additions that were pending when it began. Waiting for later ones too might never end. */
+export function additionsFirstRule({ clock, members }: GateContext): Rule {
   const additions = members.filter((member) => member.kind !== 'model' && member.entry?.joiningSince !== undefined);
   return bySince((since) => {
     const awaited = additions.filter(
@@ -43,12 +42,9 @@ export function freshReadRule({ id, azure, policy, state, after }: PoolContext):
   };
 }
 
-/**
- * `paced` are all the leavers that the window applies to, and `due` are those of them that no other rule has stopped.
- */
+/** `paced` are the leavers that the window applies to, and `due` those of them that no other rule has stopped. */
 export function windowRule(
-  { policy, ledger, clock, input }: PoolContext,
-  members: readonly Member[],
+  { policy, ledger, clock, input, members }: GateContext,
   paced: readonly Leaver[],
   due: readonly Leaver[],
 ): { readonly rule: Rule; readonly window?: RemovalWindow } {

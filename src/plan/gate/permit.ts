@@ -2,9 +2,7 @@ import type { Change } from '../../types/order.ts';
 
 declare const PERMITTED: unique symbol;
 
-/**
- * The gate's permission to take one member out. The symbol is only declared, so nothing but `gate.ts` makes a permit.
- */
+/** The gate's permission to take one member out. The symbol is only declared, so only `gate.ts` makes a permit. */
 export interface Permit {
   readonly [PERMITTED]: true;
   readonly member: string;

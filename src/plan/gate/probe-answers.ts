@@ -5,7 +5,7 @@ import { isAtLeast, latest, type Stamp } from '../../types/stamp.ts';
 import type { PoolContext } from '../bindings/pool-context.ts';
 import { trustMs } from '../input.ts';
 import { isUp, type Probed, ProbeResults } from '../observed/probe-results.ts';
-import type { Leaver } from './census.ts';
+import type { Census, Leaver } from './census.ts';
 
 /** How long to wait for an answer, for a new member's first probe, and for a member with no Node to pass again. */
 export const PROBE_PATIENCE_MS = 2 * 60_000;
@@ -29,6 +29,11 @@ export interface RuleAnswers {
   readonly awaited: boolean;
 }
 
+/** What the gate's rules judge by. */
+export interface GateContext extends PoolContext, Census {
+  readonly probes: ProbeAnswers;
+}
+
 export class ProbeAnswers {
   /** By member: the next `Leaving.probe`, for those that were asked about. */
   readonly records = new Map<string, ProbeRecord>();
@@ -40,9 +45,7 @@ export class ProbeAnswers {
     this.#pool = pool;
   }
 
-  /**
-   * Call this for the longest leaving member first. A newer stamp would replace the query that older leavers wait for.
-   */
+  /** Call this for the longest leaving member first. A newer stamp would replace the query that it waits for. */
   about(leaver: Leaver): RuleAnswers {
     const { state, after, clock, input, claims } = this.#pool;
     const since = latest(after, leaver.entry.leaving.stamp);

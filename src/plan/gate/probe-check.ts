@@ -1,25 +1,17 @@
 /** The probe check: members that Azure confirms in a pool may still serve nothing, as when a selector is wrong. */
 import { nameOf } from '../../types/ids.ts';
 import { memoized } from '../../types/memoized.ts';
-import type { PoolContext } from '../bindings/pool-context.ts';
 import type { Member } from '../desired/members.ts';
 import { isAdmitted, type Leaver, sinceOf } from './census.ts';
 import { hold, type Rule, wait } from './hold.ts';
-import { type ProbeAnswer, PROBE_PATIENCE_MS, type ProbeAnswers } from './probe-answers.ts';
+import { type GateContext, PROBE_PATIENCE_MS, type ProbeAnswer } from './probe-answers.ts';
 
 const ASKING = wait("Asking Azure's probes before removing.");
 const UNPROBED = wait("Waiting for a staying member to pass Azure's probe.");
 
-/**
- * `leavers` are all that the check applies to. If on some rule a leaver passes and no staying member does, all stay.
- */
-export function probeCheckRule(
-  pool: PoolContext,
-  probes: ProbeAnswers,
-  leavers: readonly Leaver[],
-  staying: readonly Member[],
-): Rule {
-  const { clock, azure, state, policy } = pool;
+/** If on some rule one of the `leavers` passes, and no staying member does, all of the `leavers` stay. */
+export function probeCheckRule(pool: GateContext, leavers: readonly Leaver[]): Rule {
+  const { clock, azure, state, policy, probes, staying } = pool;
   const serving = leavers.filter(({ kind, presence }) => kind !== 'model' && presence === 'in');
   if (serving.length === 0 || policy.minMembers === 0 || !state.probedRules?.length) return () => undefined;
 

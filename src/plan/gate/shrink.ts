@@ -7,6 +7,7 @@ import { inPhase } from '../phase.ts';
 import { counted } from '../problem.ts';
 import { type Census, isAdmitted, type Leaver, sinceOf } from './census.ts';
 import { floorRule, type Rule } from './hold.ts';
+import type { GateContext } from './probe-answers.ts';
 
 /** A baseline is kept this long after the first removal, so that many small removals add up against the limit. */
 const BASELINE_MS = 10 * 60_000;
@@ -16,25 +17,23 @@ export function fewestAllowed(baseline: number, maxShrinkPercent: number): numbe
 }
 
 /** `leavers` are those that the limit applies to. Undefined when there is no limit, or no such removal of late. */
-export function baselineOf(pool: PoolContext, leavers: readonly Leaver[], census: Census): Baseline | undefined {
-  const { policy, ledger, clock } = pool;
+export function baselineOf(pool: GateContext, leavers: readonly Leaver[]): Baseline | undefined {
+  const { policy, ledger, clock, members, staying } = pool;
   if (policy.maxShrinkPercent === 100) return undefined;
   const stored = ledger.baseline;
   if (stored && (stored.pausedAt ?? clock.now) < stored.since + BASELINE_MS) {
-    const excused = new Set(census.members.filter((member) => leavesOtherwise(pool, member)).map(({ key }) => key));
+    const excused = new Set(members.filter((member) => leavesOtherwise(pool, member)).map(({ key }) => key));
     return excused.size === 0 ? stored : { ...stored, members: stored.members.filter((key) => !excused.has(key)) };
   }
   if (leavers.every(isAdmitted)) return undefined;
-  return { since: clock.now, members: [...census.staying, ...leavers.filter(mayServe)].map(({ key }) => key) };
+  return { since: clock.now, members: [...staying, ...leavers.filter(mayServe)].map(({ key }) => key) };
 }
 
 function mayServe({ kind, presence }: Leaver): boolean {
   return kind !== 'model' && presence === 'in';
 }
 
-/**
- * A member leaves the baseline if the limit does not apply to its cause, a person approved, or its machine has gone.
- */
+/** A member leaves the baseline if the limit does not cover its cause, a person approved, or its machine is gone. */
 function leavesOtherwise({ ledger }: PoolContext, member: Member): boolean {
   const { desired, entry, presence, key } = member;
   if (desired.kind === 'unwanted' && (!GUARDS[desired.cause].checked || entry?.leaving?.approved)) return true;
@@ -48,14 +47,10 @@ export function sizeBefore(leavers: readonly Leaver[], { staying }: Census, base
   return Math.max(baseline?.members.length ?? 0, earlier.length + leavers.filter(mayServe).length);
 }
 
-export function shrinkRule({ policy }: PoolContext, census: Census, before: number): Rule {
-  const fewest = fewestAllowed(before, policy.maxShrinkPercent);
+export function shrinkRule(pool: GateContext, before: number): Rule {
+  const fewest = fewestAllowed(before, pool.policy.maxShrinkPercent);
   const limit = `removal.maxShrinkPercent allows no fewer than ${fewest}. Check the selector and the Nodes.`;
-  return floorRule(
-    census,
-    fewest,
-    (left) => `Removal would leave ${left} of ${counted(before, 'member')}, and ${limit}`,
-  );
+  return floorRule(pool, fewest, (left) => `Removal would leave ${left} of ${counted(before, 'member')}, and ${limit}`);
 }
 
 /** The baseline to store. It does not age while a removal that the limit applies to is held. */

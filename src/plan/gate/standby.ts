@@ -4,9 +4,9 @@ import type { PoolContext } from '../bindings/pool-context.ts';
 import type { Member } from '../desired/members.ts';
 import type { Probed } from '../observed/probe-results.ts';
 import { counted, type Problem } from '../problem.ts';
-import type { Census, Leaver } from './census.ts';
+import type { Leaver } from './census.ts';
 import { hold, type Rule, wait } from './hold.ts';
-import { type ProbeAnswer, PROBE_PATIENCE_MS, type ProbeAnswers } from './probe-answers.ts';
+import { type GateContext, PROBE_PATIENCE_MS, type ProbeAnswer } from './probe-answers.ts';
 import { fewestAllowed } from './shrink.ts';
 
 const ASKING = wait("Asking Azure's probes whether the other members serve.");
@@ -28,14 +28,8 @@ interface Standby {
 }
 
 /** `leavers` are those of bindings that ask for standby, longest leaving first. `before` is the shrink limit's baseline. */
-export function standbyRule(
-  pool: PoolContext,
-  probes: ProbeAnswers,
-  leavers: readonly Leaver[],
-  census: Census,
-  before: number,
-): Standby {
-  const { policy, state, clock } = pool;
+export function standbyRule(pool: GateContext, leavers: readonly Leaver[], before: number): Standby {
+  const { policy, state, clock, probes } = pool;
   const [first] = leavers;
   if (!first) return { rule: () => undefined, passing: [] };
   const { given, awaited } = probes.about(first);
@@ -52,7 +46,7 @@ export function standbyRule(
     return { rule: () => silence, passing: [] };
   }
 
-  const others = othersIn(pool, census);
+  const others = othersIn(pool);
   const passes = (answer: ProbeAnswer, member: Probed): boolean => answer.standingOf(member) === 'passes';
   // A rule on which no member passes, ours included, has no traffic to lose.
   const served = given.filter((answer) => [...leavers, ...others].some((member) => passes(answer, member)));
@@ -73,11 +67,11 @@ export function standbyRule(
 }
 
 /** The addresses that would be left and are not Down: foreign ones, and those of bindings that stay. */
-function othersIn(pool: PoolContext, { members, staying }: Census): Probed[] {
-  const ours = new Set(members.filter(({ bindings }) => bindings.length > 0).map(({ key }) => key));
+function othersIn(pool: GateContext): Probed[] {
+  const ours = new Set(pool.members.filter(({ bindings }) => bindings.length > 0).map(({ key }) => key));
   const foreign = pool.state.addresses.filter(({ ip, down }) => !down && !ours.has(ip));
   return [
-    ...staying.filter((member) => !isOfStandby(pool, member)),
+    ...pool.staying.filter((member) => !isOfStandby(pool, member)),
     ...foreign.map(({ ip }) => ({ kind: 'address', key: ip, target: parentOf(pool.id) }) as const),
   ];
 }

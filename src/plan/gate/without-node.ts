@@ -1,11 +1,8 @@
-/**
- * Finds out whether a member that has no Node, and whose removal is held, still serves. Only Azure's probes can tell.
- */
-import type { PoolContext } from '../bindings/pool-context.ts';
+/** Finds out whether a held member that has no Node still serves. Only Azure's probes can tell. */
 import type { Problem } from '../problem.ts';
 import type { Leaver } from './census.ts';
 import { wait } from './hold.ts';
-import { PROBE_PATIENCE_MS, type ProbeAnswers } from './probe-answers.ts';
+import { type GateContext, PROBE_PATIENCE_MS } from './probe-answers.ts';
 
 /** If Azure gives no probe result for this long, the member's cause changes from `vanished` to `signalled`. */
 const SILENCE_MS = 10 * 60_000;
@@ -13,12 +10,7 @@ const SILENCE_MS = 10 * 60_000;
 const ASKING = wait("Asking Azure's probes whether its machine still serves.");
 
 /** Notes the probes' finding, from which the next pass takes the member's cause. Returns what to report meanwhile. */
-export function whileProbing(
-  { clock, azure }: PoolContext,
-  probes: ProbeAnswers,
-  leaver: Leaver,
-  held: Problem,
-): Problem {
+export function whileProbing({ clock, azure, probes }: GateContext, leaver: Leaver, held: Problem): Problem {
   const { given, awaited } = probes.about(leaver);
   const passes = given.some(({ standingOf }) => standingOf(leaver) === 'passes');
   const { silentSince, failingSince, finding } = probes.recordOf(leaver);

@@ -33,8 +33,7 @@ export function needsAdding({ desired, presence, entry }: Member): boolean {
 export function track(pool: PoolContext, member: Member): Tracked {
   const { desired, presence, entry, bindings } = member;
   if (desired.kind === 'frozen' || (presence === 'unknown' && entry)) {
-    // An address that was left on purpose keeps an entry that says so, since its name would otherwise make it ours
-    // again.
+    // An address that was left on purpose keeps an entry that says so, or its name would make it ours again.
     const forgotten = bindings.length === 0 && (presence === 'out' || member.kind !== 'address');
     return { ...member, entry: entry && !forgotten ? { ...entry, bindings } : undefined };
   }
@@ -69,8 +68,7 @@ function writeInFlight(pool: PoolContext, member: Member): Stamp | undefined {
   const arises = additionWithdrawn || removalWithdrawn || lastRemoval || vanished;
   const since = arises ? input.stamp : entry?.doubt && reachable(entry.doubt, input);
   if (!since || azure.requireSettled(member, since, state.updating === true) === 'pending') return since;
-  // Our addition may have landed unseen. No new addition will be ordered, so keep the entry that shows the member is
-  // ours.
+  // Our addition may have landed unseen, and will not be ordered again. Only the entry shows that the member is ours.
   if (desired.kind === 'keepIfPresent' && presence === 'out' && member.unsure) return since;
   return isModel && azure.requireReadBack(member.target, parentOf(id)) === 'pending' ? since : undefined;
 }
@@ -100,8 +98,7 @@ function trackStaying(pool: PoolContext, member: Member, doubt: Stamp | undefine
   const matters = pool.policy.ownsMembers ? isPresent(member) || joining || doubt : toRestore;
   if (!matters) return { ...member, entry: undefined };
 
-  // An instance that stays with its scale set forgets its deleted Node. Otherwise it would later leave as
-  // `NodeDeleted`.
+  // An instance that stays with its scale set forgets its deleted Node, or it would later leave as `NodeDeleted`.
   const stillItsNode =
     !member.node && was?.node && (desired.kind === 'keepIfPresent' || pool.nodes.withUID(was.node.uid));
   const pendingSince = inPhase(was, ...JOINING) ? was?.joiningSince : undefined;

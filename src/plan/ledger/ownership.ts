@@ -39,9 +39,7 @@ export function asForeign(
   return recorded.length > 0 || cluster !== undefined ? { ledger, cluster } : undefined;
 }
 
-/**
- * The ledger as our own, if a claim takes it over. The other cluster's Nodes, stamps and unfinished work are dropped.
- */
+/** The ledger as our own, if a claim takes it over, without the other cluster's Nodes, stamps and unfinished work. */
 export function takenOver(
   { ledger, cluster }: ForeignLedger,
   claims: readonly Claim[],

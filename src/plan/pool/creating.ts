@@ -1,7 +1,4 @@
-/**
- * A write may cancel an instance's creation. But an instance that needs egress to boot cannot finish until it is
- * written.
- */
+/** A write may cancel an instance's creation. But an instance that needs egress to boot cannot finish without one. */
 import type { PoolContext } from '../bindings/pool-context.ts';
 import type { Outcome } from './outcomes.ts';
 

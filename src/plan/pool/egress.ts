@@ -62,10 +62,7 @@ function awaitOthers({ azure, input, neighbours }: PoolContext, { key }: Member)
   return unread === undefined ? undefined : { reason: 'NotVerified', message: `Waiting to read ${shortName(unread)}.` };
 }
 
-/**
- * Azure does not show a NIC pool's IP family. Our ledger has it for our pools. For others, a name ending in v6 is the
- * sign.
- */
+/** Azure does not show a NIC pool's IP family. Our ledgers have it. Any other IPv6 pool has a name that ends in v6. */
 function isSameFamily({ input, policy }: PoolContext, other: PoolState): boolean {
   const family = input.ledgers.get(canonical(other.id))?.family ?? (/v6$/i.test(other.id) ? 'IPv6' : 'IPv4');
   return family === policy.family;

@@ -1,12 +1,10 @@
 import { isInstance, isModel, shortName } from '../../types/ids.ts';
 import type { Ledger } from '../../types/ledger.ts';
-import { type PoolState, sizeOf } from '../../types/observation.ts';
+import { sizeOf } from '../../types/observation.ts';
 import { clusterOfAddress } from '../address-names.ts';
 import type { PoolContext } from '../bindings/pool-context.ts';
 import type { Member } from '../desired/members.ts';
-import type { Addresses } from '../bindings/addresses.ts';
 import type { Machines } from '../observed/machines.ts';
-import type { Nodes } from '../observed/nodes.ts';
 import { compareNames } from '../problem.ts';
 
 /** What a pool holds that is not ours. */
@@ -20,39 +18,34 @@ export interface Foreign {
 export interface OtherCluster {
   readonly id: string;
   readonly members: number;
-  /**
-   * The names of this cluster's Nodes that now have one of those addresses, and so get traffic without being selected.
-   */
+  /** The names of our Nodes that now have one of those addresses, and so get traffic without being selected. */
   readonly strayNodes: readonly string[];
 }
 
-export function foreignIn({ state, nodes, machines, input }: PoolContext, ours: readonly Member[]): Foreign {
+type ReadPool = Pick<PoolContext, 'state' | 'nodes' | 'addresses'>;
+
+export function foreignIn(pool: PoolContext, ours: readonly Member[]): Foreign {
+  const { state, machines } = pool;
   const shownAs = ({ kind, key }: Member): string => {
     const machine = kind === 'machine' && !isInstance(key) ? machines.virtualMachine(key) : undefined;
     return typeof machine === 'object' ? machine.primaryInterface : key;
   };
   if (ours.length === sizeOf(state) && !ours.some(({ unsure }) => unsure)) return { foreign: [], otherClusters: [] };
-  return namesBeside(state, new Set(ours.map(shownAs)), input.cluster.id, nodes, machines);
+  return namesBeside(pool, new Set(ours.map(shownAs)), machines);
 }
 
 /** The same for a pool that is not planned, since every claim on it is refused. */
-export function foreignToLedger(state: PoolState, ledger: Ledger | undefined, named: Addresses, nodes: Nodes): Foreign {
+export function foreignToLedger(pool: ReadPool, ledger: Ledger | undefined): Foreign {
   const recorded = Object.keys(ledger?.entries ?? {}).filter((key) => ledger?.entries[key]?.bindings.length);
   // The pool shows a VM by its NIC, and the list that matches NICs to VMs is not read here. So call no NIC foreign.
   const hasVMs = ledger?.membership === 'NIC' && recorded.some((key) => !isInstance(key) && !isModel(key));
-  const nics = hasVMs ? state.interfaces.filter((id) => !isInstance(id)) : [];
-  return namesBeside(state, new Set([...recorded, ...named.namedOurs, ...nics]), named.clusterID, nodes);
+  const nics = hasVMs ? pool.state.interfaces.filter((id) => !isInstance(id)) : [];
+  return namesBeside(pool, new Set([...recorded, ...pool.addresses.namedOurs, ...nics]));
 }
 
-function namesBeside(
-  state: PoolState,
-  own: ReadonlySet<string>,
-  clusterID: string,
-  nodes: Nodes,
-  machines?: Machines,
-): Foreign {
+function namesBeside({ state, nodes, addresses }: ReadPool, own: ReadonlySet<string>, machines?: Machines): Foreign {
   const others = state.addresses.filter(({ ip }) => !own.has(ip));
-  const addresses = others.map(({ ip }) => nodes.behind(ip)?.name ?? ip);
+  const names = others.map(({ ip }) => nodes.behind(ip)?.name ?? ip);
   const configurations = state.interfaces.flatMap((id) => {
     const name = nodes.behind(machines?.virtualMachineWith(id) ?? id)?.name ?? shortName(id);
     // One of its IP configurations may be ours, and the others not.
@@ -60,10 +53,10 @@ function namesBeside(
   });
   const otherClusters = [...Map.groupBy(others, ({ name }) => clusterOfAddress(name))].flatMap(([id, named]) => {
     const strayNodes = named.flatMap(({ ip }) => nodes.behind(ip)?.name ?? []).sort();
-    return id === undefined || id === clusterID ? [] : { id, members: named.length, strayNodes };
+    return id === undefined || id === addresses.clusterID ? [] : { id, members: named.length, strayNodes };
   });
   return {
-    foreign: [...addresses, ...configurations].sort(),
+    foreign: [...names, ...configurations].sort(),
     otherClusters: otherClusters.sort((a, b) => compareNames(a.id, b.id)),
   };
 }

@@ -74,8 +74,7 @@ const NO_MEMBERS: MemberPlans = {
 /** `given` are the pool's claims, oldest first. */
 export function planPool(id: string, given: readonly Claim[], pass: PassContext): PoolPlan {
   const plan = planClaims(id, given, pass);
-  // If an old CRD may have pruned a binding's fields, the binding acts only once reads show that it would remove
-  // nobody.
+  // If an old CRD may have pruned a binding's fields, the binding acts only once reads show that it removes nobody.
   const suspects = given.filter(({ binding, name }) => mayHaveLostFields(binding, pass.input) && mayRemove(plan, name));
   if (suspects.length === 0) return plan;
   const claims = given.map((claim) => (suspects.includes(claim) ? refuse(claim, lostFields(claim.binding)) : claim));
@@ -125,7 +124,7 @@ function planClaims(id: string, given: readonly Claim[], pass: PassContext): Poo
   const read = { ...idle, claims, state, policy, loadBalancerType: found?.type };
   const own = taken ?? stored;
   const addresses = new Addresses(state, own, input, claims);
-  if (!policy) return { ...read, ...foreignToLedger(state, stored, addresses, nodes) };
+  if (!policy) return { ...read, ...foreignToLedger({ state, addresses, nodes }, stored) };
 
   const fits = own?.membership === policy.membership && own.family === policy.family;
   const pool: PoolContext = {

@@ -71,8 +71,7 @@ export class Publisher {
     const usable = wanted.map((ref) => this.#publish(draft, ref, recorded.get(serviceKey(ref))));
     for (const ref of wanted) recorded.delete(serviceKey(ref));
     for (const entry of recorded.values()) {
-      // If a listed Service cannot be used, its name may be a typo for the dropped Service. Keep the dropped one's
-      // address.
+      // If a listed Service cannot be used, its name may be a typo for the dropped one, which so keeps its address.
       if (usable.includes(false)) draft.status.push(entry);
       else this.#withdraw(draft, entry, clock);
     }

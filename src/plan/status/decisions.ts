@@ -61,9 +61,7 @@ export function waitingIn(pool: PoolPlan): MemberDecision[] {
   );
 }
 
-/**
- * The members of a dropped pool whose handover has not begun. While their binding is stalled, they are shown as held.
- */
+/** The members of a dropped pool whose handover has not begun. They show as held while their binding is stalled. */
 export function droppedIn(pool: PoolPlan, isStalled: (binding: string) => boolean): MemberDecision[] {
   const waiting = namesOf(pool.claims.filter(({ dropped }) => dropped));
   const action = waiting.some(isStalled) ? 'hold' : 'remove';

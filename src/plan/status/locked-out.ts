@@ -1,6 +1,4 @@
-/**
- * If a binding attached machines before the cloud provider created its NIC pool, the provider now skips those machines.
- */
+/** If a binding attached machines before the cloud provider created its NIC pool, the provider now skips them. */
 import { resourceGroupOf, shortName } from '../../types/ids.ts';
 import type { PoolState } from '../../types/observation.ts';
 import { providerLoadBalancers } from '../bindings/neighbours.ts';
@@ -32,10 +30,7 @@ export function lockedOut(plan: PoolPlan, outcomes: readonly Outcome[], input: R
   });
 }
 
-/**
- * If every machine is locked out, the pool is empty. An empty NIC pool differs from an IP pool only in having no
- * network.
- */
+/** With every machine locked out the pool is empty, and then only the lack of a network shows that it takes NICs. */
 function takesNICs({ id, membership, virtualNetwork, unreadable }: PoolState): boolean {
   return !unreadable && !isEgressOnly(id) && (membership ? membership === 'NIC' : virtualNetwork === undefined);
 }

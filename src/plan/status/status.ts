@@ -13,7 +13,7 @@ import {
 import { conditionOf, isDeleted } from '../../api/terms.ts';
 import { shortened } from '../../text/cut.ts';
 import { visibleLine } from '../../text/visible.ts';
-import { type PlanSettings, trustMs } from '../input.ts';
+import { type RuleInput, trustMs } from '../input.ts';
 import { compareNames, counted, NOT_READ, type Problem, type Verdict } from '../problem.ts';
 import type { BindingReport } from './report.ts';
 
@@ -51,12 +51,20 @@ interface ReadyState {
   readonly until?: number;
 }
 
+export type Moment = Pick<RuleInput, 'wallOffset' | 'settings'> & { readonly now: number };
+
+/** A report, beside what status says already. Its problems are in order of precedence. */
+interface Situation extends BindingReport {
+  /** The stored status, if it describes this generation. */
+  readonly current: BindingStatus | undefined;
+  readonly reasonSince: ReasonSince;
+  readonly now: number;
+  /** Until when the reads behind the report are trusted. */
+  readonly trustedUntil: number;
+}
+
 /** `earlier` is absent in the first pass that sees a generation. */
-export function planStatus(
-  report: BindingReport,
-  earlier: ReasonSince | undefined,
-  input: { readonly now: number; readonly wallOffset?: number; readonly settings: PlanSettings },
-): StatusPlan {
+export function planStatus(report: BindingReport, earlier: ReasonSince | undefined, input: Moment): StatusPlan {
   const { binding } = report;
   const { now, wallOffset = 0 } = input;
   const problems = byPrecedence(report.problems);
@@ -64,20 +72,17 @@ export function planStatus(
   const known = new Map([...inheritedReasonSince(current, now, wallOffset), ...(earlier ?? [])]);
   const reasonSince = new Map(problems.map(({ reason }) => [reason, known.get(reason) ?? now]));
 
-  const trustedUntil = report.readAt + trustMs(input);
-  const inheritedUntil = keepInheritedUntil(report, problems, current, trustedUntil);
+  const situation = { ...report, problems, current, reasonSince, now, trustedUntil: report.readAt + trustMs(input) };
+  const inheritedUntil = keepInheritedUntil(situation);
   if (current && now < inheritedUntil) return { status: current, reasonSince, wakeAt: inheritedUntil };
 
-  const ready =
-    toldNotToAct(report, problems) ??
-    converged(report, problems, reasonSince, { now, trustedUntil, current }) ??
-    notReady(problems, reasonSince, now);
+  const ready = toldNotToAct(situation) ?? converged(situation) ?? notReady(situation);
   const services = report.services ?? binding.status?.services;
   const status: BindingStatus = {
-    ...(current && report.unread ? current : detailsOf(report, current)),
+    ...(current && report.unread ? current : detailsOf(situation)),
     observedGeneration: binding.metadata.generation,
     clusterID: report.clusterID ?? binding.status?.clusterID,
-    conditions: conditionsOf(binding, [...ofReady(ready), ...ofHealth(report, current)], now + wallOffset),
+    conditions: conditionsOf(binding, [...ofReady(ready), ...ofHealth(situation)], now + wallOffset),
     servingGeneration:
       report.health?.minServing === 'met' ? binding.metadata.generation : binding.status?.servingGeneration,
     handledApprovals: handledApprovalsOf(binding, report.handledApproval),
@@ -95,12 +100,7 @@ export function byPrecedence(problems: readonly Problem[]): Problem[] {
 }
 
 /** After a failover, the old status is kept until this leader has read Azure, or at most until the time returned. */
-function keepInheritedUntil(
-  report: BindingReport,
-  problems: readonly Problem[],
-  current: BindingStatus | undefined,
-  trustedUntil: number,
-): number {
+function keepInheritedUntil({ problems, current, trustedUntil, ...report }: Situation): number {
   const inherited = current?.conditions?.[0]?.reason;
   const reason = problems[0]?.reason;
   if (inherited === undefined || (report.handledRequest ?? report.handledApproval) !== undefined) return 0;
@@ -119,7 +119,7 @@ function inheritedReasonSince(status: BindingStatus | undefined, now: number, wa
 }
 
 /** A suspended binding or a dry run is Ready, so that it blocks no sync. */
-function toldNotToAct({ binding, found, pools }: BindingReport, problems: readonly Problem[]): ReadyState | undefined {
+function toldNotToAct({ binding, found, pools, problems }: Situation): ReadyState | undefined {
   const { suspend, dryRun } = binding.spec;
   if (suspend) {
     const what = isDeleted(binding) ? 'Nothing is changed, and the deletion waits,' : 'Nothing is changed';
@@ -133,12 +133,8 @@ function toldNotToAct({ binding, found, pools }: BindingReport, problems: readon
   return { state: 'Ready', reason: 'DryRun', message };
 }
 
-function converged(
-  { binding, pools, warnings, needsWorker }: BindingReport,
-  problems: readonly Problem[],
-  reasonSince: ReasonSince,
-  { now, trustedUntil, current }: { now: number; trustedUntil: number; current: BindingStatus | undefined },
-): ReadyState | undefined {
+function converged(situation: Situation): ReadyState | undefined {
+  const { binding, pools, warnings, needsWorker, problems, reasonSince, now, trustedUntil, current } = situation;
   const members = `${binding.spec.standby ? 'On standby. ' : ''}Azure confirms ${counted(sum(pools, 'members'), 'member')} in ${counted(pools.length, 'pool')}.`;
   const failed = warnings.find(({ reason }) => reason === 'OperationFailed');
   const message = pools.length === 0 ? 'Its labels are in place.' : failed ? `${members} ${failed.message}` : members;
@@ -156,7 +152,7 @@ function converged(
   return staysReady ? { state: 'Ready', reason: 'Converged', message: before.message, until } : undefined;
 }
 
-function notReady(problems: readonly Problem[], reasonSince: ReasonSince, now: number): ReadyState {
+function notReady({ problems, reasonSince, now }: Situation): ReadyState {
   const { reason, message } = problems[0] ?? { reason: 'Applying', message: '' };
   if (STALLED.has(reason)) return { state: 'Stalled', reason, message };
   if (!GRACE_PERIOD.has(reason)) return { state: 'Reconciling', reason, message };
@@ -171,7 +167,7 @@ function ofReady({ state, reason, message }: ReadyState): Finding[] {
   return state === 'Ready' ? [ready] : [ready, { type: state, status: 'True', reason, message }];
 }
 
-function ofHealth({ health, binding }: BindingReport, current: BindingStatus | undefined): Finding[] {
+function ofHealth({ health, binding, current }: Situation): Finding[] {
   if (!health && !binding.spec.backendPools?.length) return [];
   const finding = (type: string, verdict: Verdict = NOT_READ): Finding => ({
     ...((verdict.provisional && conditionOf(current, type)) || verdict),
@@ -190,11 +186,7 @@ function conditionsOf({ metadata, status: before }: Binding, findings: readonly 
   });
 }
 
-function detailsOf(
-  report: BindingReport,
-  current: BindingStatus | undefined,
-): Omit<BindingStatus, 'observedGeneration'> {
-  const { nodes } = report;
+function detailsOf({ nodes, current, ...report }: Situation): Omit<BindingStatus, 'observedGeneration'> {
   const servingBefore = (id: string): number | undefined => current?.pools?.find((pool) => pool.id === id)?.serving;
   const pools = report.health?.serving.provisional
     ? report.pools.map((pool) => ({ ...pool, serving: servingBefore(pool.id) ?? pool.serving }))
@@ -214,16 +206,13 @@ function detailsOf(
   };
 }
 
-export function sum(
-  pools: BindingReport['pools'],
-  count: Exclude<keyof PoolStatus, 'id' | 'foreignMembers' | 'otherClusters'>,
-): number {
+export type PoolCount = Exclude<keyof PoolStatus, 'id' | 'foreignMembers' | 'otherClusters'>;
+
+export function sum(pools: BindingReport['pools'], count: PoolCount): number {
   return pools.reduce((total, pool) => total + (pool[count] ?? 0), 0);
 }
 
-/**
- * Cuts at a whole character. The API server would replace half of one, and the status would then differ in every pass.
- */
+/** Cuts at a whole character. The API server would replace half of one, so status would differ in every pass. */
 function trimmed(message: string): string {
   return shortened(visibleLine(message), MAX_MESSAGE_LENGTH);
 }

@@ -88,9 +88,7 @@ function strayNodes({ otherClusters, policy }: PoolPlan, { poolID, role }: Claim
     }));
 }
 
-/**
- * If an upgrade took such a node out of its outbound pool, a worker on that node could not reach Azure to repair it.
- */
+/** If an upgrade takes a worker's own node out of its outbound pool, the worker cannot reach Azure to repair that. */
 function dependsOnEgress(
   outcomes: readonly Outcome[],
   { binding, poolID }: Claim,
