@@ -5,8 +5,9 @@ import { expect, test } from 'vitest';
 const SRC = join(import.meta.dirname, '../src');
 const BELOW_THE_LOOPS = ['api', 'types', 'plan', 'queue', 'budget', 'telemetry'];
 
-/** The other folders of src/ that each folder may import, beside text/, which all may. */
+/** The other folders of src/ that each folder may import, beside json/ and text/, which all may. */
 const MAY_IMPORT: Record<string, readonly string[]> = {
+  json: [],
   text: [],
   api: [],
   telemetry: [],
@@ -69,7 +70,7 @@ function stepOf(file: string): number | undefined {
 
 function forbiddenImports(source: { file: string; code: string }): string[] {
   const { file } = source;
-  const allowed = [folderOf(file), 'text', ...(MAY_IMPORT[folderOf(file)] ?? [])];
+  const allowed = [folderOf(file), 'json', 'text', ...(MAY_IMPORT[folderOf(file)] ?? [])];
   return targetsOf(source)
     .filter((target) => !allowed.includes(folderOf(target)) || (stepOf(target) ?? -1) > (stepOf(file) ?? Infinity))
     .map((target) => `${file} imports ${target}`);

@@ -1,5 +1,5 @@
 /** The resource's names and types. */
-import type { Infer } from './schema/builders.ts';
+import type { Infer } from '../json/schema.ts';
 import type * as spec from './schema/spec.ts';
 import type * as status from './schema/status.ts';
 

@@ -1,4 +1,8 @@
-/** The API server refuses a status past these bounds. */
+/** The API server refuses a spec or a status past these bounds. */
+export const ID_LENGTH = 512;
+export const LABEL_KEY_LENGTH = 317;
+export const LABEL_VALUE_LENGTH = 63;
+export const DAY = 86_400;
 export const MAX_STATUS_NODES = 50;
 export const MAX_MESSAGE_LENGTH = 1024;
 export const MAX_FOREIGN_MEMBERS = 20;

@@ -1,11 +1,11 @@
 import type { Binding, BindingStatus } from '../api/binding.ts';
 import { hasFinalizer } from '../api/terms.ts';
+import { sameJSON } from '../json/equal.ts';
 import type { Conclusion } from '../plan/pass/group-plan.ts';
 import { conclusionsIn, type Plan, PlanReader } from '../plan/pass/result.ts';
 import type { Problem } from '../plan/problem.ts';
 import { type BindingReport, unplannedReport } from '../plan/status/report.ts';
 import { type Moment, planStatus, type ReasonSince } from '../plan/status/status.ts';
-import { sameJSON } from '../types/equal.ts';
 import { canonical, shortName } from '../types/ids.ts';
 import type { Unstored } from './ledgers.ts';
 import { generationOf } from './observation-cache.ts';

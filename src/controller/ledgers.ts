@@ -1,3 +1,4 @@
+import { sameJSON } from '../json/equal.ts';
 import { KubeError } from '../kube/client.ts';
 import type { LedgerStore } from '../kube/ledger-store.ts';
 import type { PlanInput } from '../plan/input.ts';
@@ -5,7 +6,6 @@ import { type Plan, PlanReader } from '../plan/pass/result.ts';
 import { type Log, messageOf } from '../telemetry/log.ts';
 import { ProblemLog } from '../telemetry/problem-log.ts';
 import { sameItems } from '../types/diff.ts';
-import { sameJSON } from '../types/equal.ts';
 import type { Ledger } from '../types/ledger.ts';
 import type { WallClock } from './wall-clock.ts';
 

@@ -1,4 +1,5 @@
 import type { Binding } from '../api/binding.ts';
+import { sameJSON } from '../json/equal.ts';
 import type { Participant } from '../kube/election.ts';
 import { pause } from '../kube/pause.ts';
 import { packPools, writeReport } from '../kube/report-store.ts';
@@ -10,7 +11,6 @@ import { monotonicNow } from '../telemetry/clock.ts';
 import { messageOf } from '../telemetry/log.ts';
 import { ProblemLog } from '../telemetry/problem-log.ts';
 import { VERSION } from '../telemetry/version.ts';
-import { sameJSON } from '../types/equal.ts';
 import { canonical, parentOf, sameID } from '../types/ids.ts';
 import {
   type OperatorReport,

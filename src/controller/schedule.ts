@@ -1,6 +1,6 @@
+import { sameJSON } from '../json/equal.ts';
 import type { PlanInput } from '../plan/input.ts';
 import type { Plan } from '../plan/pass/result.ts';
-import { sameJSON } from '../types/equal.ts';
 import type { Order } from '../types/order.ts';
 import { isAtLeast } from '../types/stamp.ts';
 

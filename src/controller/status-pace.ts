@@ -1,5 +1,5 @@
 import type { BindingStatus } from '../api/binding.ts';
-import { sameJSON } from '../types/equal.ts';
+import { sameJSON } from '../json/equal.ts';
 import type { BindingWrite } from './binding-writes.ts';
 
 const WRITES_PER_ROUND = 10;

@@ -1,9 +1,9 @@
 /** What has to wait for a stored ledger. If Azure were written first, a crash could leave a member with no owner. */
+import { sameJSON } from '../json/equal.ts';
 import { ownersIn } from '../plan/bindings/claims.ts';
 import type { Plan } from '../plan/pass/result.ts';
 import type { PoolPlan } from '../plan/pool/pool.ts';
 import type { BindingReport } from '../plan/status/report.ts';
-import { sameJSON } from '../types/equal.ts';
 import { canonical } from '../types/ids.ts';
 import type { Entry } from '../types/ledger.ts';
 import type { Change, PoolChanges } from '../types/order.ts';

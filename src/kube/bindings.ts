@@ -1,5 +1,5 @@
 import { type Binding, BINDINGS_PATH, type BindingStatus, FINALIZER, GROUP } from '../api/binding.ts';
-import { sameJSON } from '../types/equal.ts';
+import { sameJSON } from '../json/equal.ts';
 import { ignoring, type KubeClient } from './client.ts';
 
 // Each write is conditional on the `resourceVersion` of the binding given, which no re-created object can have.

@@ -1,8 +1,8 @@
 import type { V1CustomResourceDefinition, V1Lease, V1Pod } from '@kubernetes/client-node';
 import { type Binding, BINDINGS_PATH } from '../api/binding.ts';
 import { isDeleted } from '../api/terms.ts';
+import { sameJSON } from '../json/equal.ts';
 import type { Cluster, ClusterNode } from '../types/cluster.ts';
-import { sameJSON } from '../types/equal.ts';
 import { trimBinding } from './bindings.ts';
 import { Deletions } from './deletions.ts';
 import { Heartbeats } from './heartbeats.ts';

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { constants, gunzipSync, gzipSync } from 'node:zlib';
 import type { V1ConfigMap } from '@kubernetes/client-node';
 import { GROUP } from '../api/binding.ts';
+import { faultFinder } from '../json/validator.ts';
 import { canonical, remembered, shortName } from '../types/ids.ts';
 import { type Ledger, ledgerSchema } from '../types/ledger.ts';
-import { faultFinder } from '../types/validator.ts';
 import { messageOf } from '../telemetry/log.ts';
 import type { Named } from './objects.ts';
 

@@ -2,8 +2,8 @@
 import { promisify } from 'node:util';
 import { gunzipSync, gzip } from 'node:zlib';
 import type { V1ConfigMap } from '@kubernetes/client-node';
+import { faultFinder } from '../json/validator.ts';
 import { type OperatorReport, operatorReport, type PoolsReport, poolsReport, type Report } from '../types/report.ts';
-import { faultFinder } from '../types/validator.ts';
 import { type CallOptions, ignoring, type KubeClient } from './client.ts';
 import { configMapsIn } from './installation.ts';
 import type { Raw } from './objects.ts';

@@ -1,7 +1,7 @@
+import { faultFinder } from '../json/validator.ts';
 import { type Observation, observationSchema } from '../types/observation.ts';
 import { type Order, orderSchema } from '../types/order.ts';
 import { type Stamp, stamp as stampSchema } from '../types/stamp.ts';
-import { faultFinder } from '../types/validator.ts';
 
 /** What may follow a resource group in a target. */
 const PATHS = [

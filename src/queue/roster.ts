@@ -1,9 +1,9 @@
 /** Which workers are connected. Each announces itself every few seconds, and Redis's clock alone decides who has gone. */
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
+import { faultFinder } from '../json/validator.ts';
 import { VERSION } from '../telemetry/version.ts';
 import { type SignInState, type WorkerInfo, workerInfo } from '../types/report.ts';
-import { faultFinder } from '../types/validator.ts';
 import { PREFIX } from './client.ts';
 import type { Connection } from './connection.ts';
 import { fieldsOf } from './messages.ts';

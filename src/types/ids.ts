@@ -1,5 +1,5 @@
 /** Azure ids. Azure ignores letter case and mixes it freely, so every id used as a key is in lower case. */
-import { choice, type Infer } from '../api/schema/builders.ts';
+import { choice, type Infer } from '../json/schema.ts';
 import { memoized } from './memoized.ts';
 
 export function canonical(id: string): string {

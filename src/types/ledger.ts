@@ -10,7 +10,7 @@ import {
   optional,
   string,
   typed,
-} from '../api/schema/builders.ts';
+} from '../json/schema.ts';
 import { ipFamily } from './ids.ts';
 import { stamp } from './stamp.ts';
 

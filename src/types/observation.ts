@@ -11,7 +11,7 @@ import {
   optional,
   string,
   typed,
-} from '../api/schema/builders.ts';
+} from '../json/schema.ts';
 import { failure, writeFailure } from './failure.ts';
 import { ipFamily } from './ids.ts';
 import { stamp } from './stamp.ts';

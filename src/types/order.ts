@@ -1,4 +1,4 @@
-import { array, choice, flag, type Infer, object, optional, string } from '../api/schema/builders.ts';
+import { array, choice, flag, type Infer, object, optional, string } from '../json/schema.ts';
 import { ipFamily } from './ids.ts';
 import { stamp } from './stamp.ts';
 

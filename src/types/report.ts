@@ -1,5 +1,5 @@
 /** What the leader knows and `poolbinder check` cannot find out by itself. */
-import { array, choice, flag, type Infer, mapOf, number, object, optional, string } from '../api/schema/builders.ts';
+import { array, choice, flag, type Infer, mapOf, number, object, optional, string } from '../json/schema.ts';
 import { frontend, inboundRule } from './observation.ts';
 
 /** How a worker's latest attempt to get a token ended. `message` is one line, without secrets. */

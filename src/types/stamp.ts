@@ -1,4 +1,4 @@
-import { type Infer, number, object } from '../api/schema/builders.ts';
+import { type Infer, number, object } from '../json/schema.ts';
 
 /** A point in the controller's history. Stamps order events across processes, where clocks cannot. */
 export type Stamp = Infer<typeof stamp>;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { StatusPace } from '../../src/controller/status-pace.ts';
-import { sameJSON } from '../../src/types/equal.ts';
+import { sameJSON } from '../../src/json/equal.ts';
 
 const READY = { type: 'Ready', status: 'True', reason: 'Converged', message: 'All is well.' };
 const STORED = { observedGeneration: 1, conditions: [READY], pools: [{ id: 'web', members: 2 }], nodes: [] };

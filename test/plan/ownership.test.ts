@@ -141,6 +141,15 @@ describe('a dropped pool', () => {
     expect([sim.members(FAR), sim.state()]).toEqual([BLUE, 'Ready Converged']);
   });
 
+  test('moves a model to another load balancer, though an instance that is NotReady cannot follow', async () => {
+    const sim = await bound('NIC');
+    sim.addNode('blue4', 'blue', { set: 'blue', ready: false });
+    await sim.run(61);
+    sim.cluster.apply('web', { pools: [FAR] });
+    await sim.run(661);
+    expect([sim.members(), sim.members(FAR), sim.state()]).toEqual([[], BLUE, 'Ready Converged']);
+  });
+
   test.for(KINDS)('says that a person must act when the new %s pool has too few members', async (kind) => {
     const sim = await bound(kind);
     sim.cluster.apply('web', { pools: [API], minMembers: 4 });

@@ -1,11 +1,6 @@
 /** The CRD's field types. Strings, lists and maps are bounded, to keep the rules within the cost limit for CEL. */
 import type { TArray, TSchema, TUnsafe } from 'typebox';
-import { array, mapOf, typed } from './builders.ts';
-
-export const ID_LENGTH = 512;
-export const LABEL_KEY_LENGTH = 317;
-export const LABEL_VALUE_LENGTH = 63;
-export const DAY = 86_400;
+import { array, mapOf, typed } from '../../json/schema.ts';
 
 export const text = (maxLength: number): TUnsafe<string> => typed({ type: 'string', maxLength });
 export const integer = (minimum: number, maximum?: number): TUnsafe<number> =>

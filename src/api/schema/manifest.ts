@@ -1,5 +1,5 @@
+import { array, mapOf, string } from '../../json/schema.ts';
 import { API_VERSION, KIND } from '../binding.ts';
-import { array, mapOf, string } from './builders.ts';
 import { mapSchema, NAME, resource, type SchemaNode } from './resource.ts';
 
 /** Kubernetes' own ObjectMeta, which a CRD may not spell out. A manifest saved from a cluster has most of it. */

@@ -1,5 +1,6 @@
-import { choice, object, optional } from './builders.ts';
-import { LABEL_KEY_LENGTH, LABEL_VALUE_LENGTH, list, stringMap, text } from './fields.ts';
+import { choice, object, optional } from '../../json/schema.ts';
+import { LABEL_KEY_LENGTH, LABEL_VALUE_LENGTH } from '../limits.ts';
+import { list, stringMap, text } from './fields.ts';
 
 export const nodeLabels = object({
   owned: optional(stringMap(LABEL_VALUE_LENGTH), 'Labels kept on every selected node.'),

@@ -1,5 +1,6 @@
-import { boolean, choice, defaulted, object, optional, typed } from './builders.ts';
-import { DAY, integer, LABEL_KEY_LENGTH, list, text } from './fields.ts';
+import { boolean, choice, defaulted, object, optional, typed } from '../../json/schema.ts';
+import { DAY, LABEL_KEY_LENGTH } from '../limits.ts';
+import { integer, list, text } from './fields.ts';
 
 const intOrString = typed<number | string>({ 'x-kubernetes-int-or-string': true, maxLength: 16 });
 

@@ -1,5 +1,5 @@
+import { defaulted, required } from '../../json/schema.ts';
 import { API_VERSION, KIND } from '../binding.ts';
-import { defaulted, required } from './builders.ts';
 import { spec } from './spec.ts';
 import { status } from './status.ts';
 

@@ -1,16 +1,6 @@
-import { MAX_OTHER_CLUSTERS, MAX_SERVICES } from '../limits.ts';
-import { boolean, choice, defaulted, object, optional, required } from './builders.ts';
-import {
-  DAY,
-  ID_LENGTH,
-  integer,
-  keyedList,
-  LABEL_KEY_LENGTH,
-  LABEL_VALUE_LENGTH,
-  list,
-  stringMap,
-  text,
-} from './fields.ts';
+import { boolean, choice, defaulted, object, optional, required } from '../../json/schema.ts';
+import { DAY, ID_LENGTH, LABEL_KEY_LENGTH, LABEL_VALUE_LENGTH, MAX_OTHER_CLUSTERS, MAX_SERVICES } from '../limits.ts';
+import { integer, keyedList, list, stringMap, text } from './fields.ts';
 import { nodeLabels } from './node-labels.ts';
 import { removal } from './removal.ts';
 

@@ -1,3 +1,4 @@
+import { choice, defaulted, object, optional, required, string, typed } from '../../json/schema.ts';
 import {
   MAX_APPROVAL_LENGTH,
   MAX_CHANGED_MEMBERS,
@@ -8,7 +9,6 @@ import {
   MAX_RECENT_CHANGES,
   MAX_STATUS_NODES,
 } from '../limits.ts';
-import { choice, defaulted, object, optional, required, string, typed } from './builders.ts';
 import { integer, keyedList, list, text } from './fields.ts';
 import { serviceRef } from './spec.ts';
 

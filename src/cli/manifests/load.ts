@@ -1,7 +1,7 @@
 import { resolve, sep } from 'node:path';
 import { KIND } from '../../api/binding.ts';
+import { sameJSON } from '../../json/equal.ts';
 import { counted } from '../../plan/problem.ts';
-import { sameJSON } from '../../types/equal.ts';
 import type { Diagnostic } from './diagnostic.ts';
 import { type Loaded, type LoadedBinding, loadFile } from './file.ts';
 import { loadRendered } from './render.ts';

@@ -3,7 +3,7 @@ import { execFile, type ExecFileException } from 'node:child_process';
 import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { isObject, valueAt } from '../../api/violation.ts';
-import { sameJSON } from '../../types/equal.ts';
+import { sameJSON } from '../../json/equal.ts';
 import type { Diagnostic } from './diagnostic.ts';
 import { type Loaded, loadFile, type Locate, readManifests, type WrittenBinding } from './file.ts';
 import type { Kustomization } from './kustomization.ts';

@@ -1,5 +1,5 @@
 /** A plan as `-o json` prints it, and as the other formats start from. docs/commands.md describes each field. */
-import { sameJSON } from '../../types/equal.ts';
+import { sameJSON } from '../../json/equal.ts';
 import { sizeOf } from '../../types/observation.ts';
 import type { OtherCluster } from '../../plan/pool/foreign.ts';
 import { compareNames } from '../../plan/problem.ts';

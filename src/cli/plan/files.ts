@@ -2,7 +2,7 @@
 import { APPROVAL_ANNOTATION, type Binding, FINALIZER } from '../../api/binding.ts';
 import { checkUpdate } from '../../api/rules.ts';
 import { formatPath } from '../../api/violation.ts';
-import { sameJSON } from '../../types/equal.ts';
+import { sameJSON } from '../../json/equal.ts';
 import type { Diagnostic } from '../manifests/diagnostic.ts';
 import type { LoadedBinding } from '../manifests/file.ts';
 

@@ -7,7 +7,7 @@ import type { Tracked } from '../ledger/entries.ts';
 import type { Problem } from '../problem.ts';
 import { type Census, isStaying, expectedOf, isLeaver, type Leaver, takesTraffic } from './census.ts';
 import { Removals, isHoldable } from './removals.ts';
-import { handoverRule } from './handover.ts';
+import { CONVERGING, handoverRule } from './handover.ts';
 import { wait } from './hold.ts';
 import { holdAllRule, holdLastRule } from './min-members.ts';
 import { additionsFirstRule, freshReadRule, windowRule } from './pace.ts';
@@ -106,8 +106,11 @@ function probeNodeless(pool: GateContext, { holds, leavers }: Removals): void {
 /** If a model loses the pool, the next upgrade removes every instance. So a model waits while any instance has to. */
 function holdModels({ holds, leavers }: Removals): void {
   const instances = leavers.filter(({ kind, key }) => kind !== 'model' && holds.has(key));
-  const sets = new Set(instances.map(({ scaleSet }) => scaleSet));
-  for (const { key } of leavers.filter((one) => one.kind === 'model' && sets.has(one.key))) {
+  const bySet = Map.groupBy(instances, ({ scaleSet }) => scaleSet);
+  for (const { key, desired } of leavers.filter((one) => one.kind === 'model')) {
+    // The listed pools converge only once a moving model has moved, so that model cannot wait for their convergence.
+    const awaited = bySet.get(key)?.filter((one) => !desired.movesTo || holds.get(one.key) !== CONVERGING);
+    if (!awaited?.length) continue;
     // Ask a person to approve the model's removal only if an instance's removal needs approval too.
     if (!holds.has(key) || instances.every((one) => !holds.get(one.key)?.approvable)) holds.set(key, INSTANCES_FIRST);
   }

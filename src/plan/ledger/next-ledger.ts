@@ -1,4 +1,4 @@
-import { sameJSON } from '../../types/equal.ts';
+import { sameJSON } from '../../json/equal.ts';
 import type { Entry, Ledger, Reverts } from '../../types/ledger.ts';
 import { ownersIn } from '../bindings/claims.ts';
 import type { PoolPolicy } from '../bindings/pool-policy.ts';

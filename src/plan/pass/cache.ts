@@ -1,6 +1,6 @@
 /** Keeps the plan of each group that is at rest, for as long as nothing that it asked about has changed. */
+import { sameJSON } from '../../json/equal.ts';
 import { diff, sameItems } from '../../types/diff.ts';
-import { sameJSON } from '../../types/equal.ts';
 import { NeighbourIndex, newAttacherIndex } from '../bindings/neighbours.ts';
 import { ShapeCache } from '../labels/alike.ts';
 import type { PassContext } from '../pool/pool.ts';

@@ -1,6 +1,6 @@
 /** Notes each question that a group's plan asks of the pass, so that a later pass can see whether any answer changed. */
 import type { BindingSpec } from '../../api/binding.ts';
-import { sameJSON } from '../../types/equal.ts';
+import { sameJSON } from '../../json/equal.ts';
 import { ANY_NODE, selectorTopicsOf } from '../observed/nodes.ts';
 import type { PassContext } from '../pool/pool.ts';
 import { AKS_LOCK, EVERY_PASS } from './topics.ts';

@@ -1,7 +1,7 @@
 /** Bindings beside those that the oracle follows. They must not disturb them, and have simple rules of their own. */
 import type { Pass } from '../../../src/controller/reconciler.ts';
+import { sameJSON } from '../../../src/json/equal.ts';
 import { plan } from '../../../src/plan/plan.ts';
-import { sameJSON } from '../../../src/types/equal.ts';
 import { patchesOf } from '../../../src/types/labels.ts';
 import { ASSISTED, isSet, POOLS, type PoolChange } from './azure.ts';
 import { bindingOf, EXCLUDE } from './cluster.ts';
