@@ -1,10 +1,11 @@
+import type { BudgetSettings } from '../budget/buckets.ts';
 import type { Budget, RequestOptions } from '../budget/budget.ts';
 import { canonical } from '../types/ids.ts';
 import type { State } from '../types/observation.ts';
 import { systemClock } from '../types/worker-clock.ts';
-import { type ApiVersions, COMPUTE_API_VERSIONS, NETWORK_API_VERSION } from './api-versions.ts';
+import { COMPUTE_API_VERSIONS, NETWORK_API_VERSION } from './api-versions.ts';
 import { Arm } from './arm.ts';
-import { type AuthMethod, type CloudName, CLOUDS } from './clouds.ts';
+import { type AuthMethod, CLOUDS } from './clouds.ts';
 import { createCredential, type Environment } from './credentials.ts';
 import { readState } from './read.ts';
 import { SignIn } from './sign-in.ts';
@@ -13,13 +14,12 @@ import { Transport } from './transport.ts';
 const REQUEST_TIMEOUT_MS = 30_000;
 const WAIT_FOR_BUDGET: RequestOptions = { urgent: false, deferrable: false };
 
-export interface AzureOptions {
-  readonly auth: AuthMethod;
-  readonly cloud: CloudName;
-  /** Overrides the cloud's Resource Manager endpoint. */
-  readonly endpoint?: string;
-  readonly apiVersions?: Partial<ApiVersions>;
-  readonly budget: Budget;
+/** The values of the flags of these names. */
+export interface AzureSettings extends BudgetSettings {
+  readonly azureAuth: AuthMethod;
+  readonly armEndpoint?: string;
+  readonly networkApiVersion?: string;
+  readonly computeApiVersion?: string;
   /** Where the `AZURE_*` variables come from. */
   readonly env?: Environment;
   /** For each request, signing in included. */
@@ -34,12 +34,12 @@ export interface Azure {
 }
 
 /** Checks the settings, and sends nothing: signing in happens with the first request. */
-export function connectAzure(options: AzureOptions): Azure {
-  const { auth, budget, env = process.env, timeoutMs = REQUEST_TIMEOUT_MS } = options;
-  const { network = NETWORK_API_VERSION, compute = COMPUTE_API_VERSIONS[options.cloud] } = options.apiVersions ?? {};
-  const apiVersions = { network, compute };
-  const cloud = CLOUDS[options.cloud];
-  const endpoint = options.endpoint ?? cloud.endpoint;
+export function connectAzure(settings: AzureSettings, budget: Budget): Azure {
+  const { azureAuth: auth, azureCloud, env = process.env, timeoutMs = REQUEST_TIMEOUT_MS } = settings;
+  const { networkApiVersion = NETWORK_API_VERSION, computeApiVersion = COMPUTE_API_VERSIONS[azureCloud] } = settings;
+  const apiVersions = { network: networkApiVersion, compute: computeApiVersion };
+  const cloud = CLOUDS[azureCloud];
+  const endpoint = settings.armEndpoint ?? cloud.endpoint;
   const url = URL.parse(endpoint);
   if (url?.protocol !== 'https:' || url.href !== `${url.origin}/`) {
     throw new Error(`--arm-endpoint must be an https URL with no path, such as ${cloud.endpoint}`);

@@ -1,7 +1,7 @@
 import { canonical, parentOf, subscriptionOf } from '../types/ids.ts';
 
 export interface BudgetSettings {
-  readonly cloud: 'public' | 'usgovernment' | 'china';
+  readonly azureCloud: 'public' | 'usgovernment' | 'china';
   /** Our part of the quotas that the cloud provider and the autoscaler also draw on. */
   readonly armShare: number;
 }
@@ -158,7 +158,7 @@ export function bucketsOf({ operation, resource }: Call, settings: BudgetSetting
   const { arm, provider, each }: Charge = CHARGES[operation];
   const subscription = subscriptionOf(resource);
   const buckets = {
-    arm: ourPart((settings.cloud === 'public' ? ARM : ARM_HOURLY)[arm], subscription, settings),
+    arm: ourPart((settings.azureCloud === 'public' ? ARM : ARM_HOURLY)[arm], subscription, settings),
     provider: ourPart(provider, subscription, settings),
     ...(each && { each: withUrgentBurst(ourPart(each[0], each[1](resource), settings), each[0]) }),
   };

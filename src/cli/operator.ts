@@ -1,17 +1,10 @@
 /** `controller`, `worker` and `run`. Each imports only its own half, since either half's libraries are large. */
 import { setFlagsFromString } from 'node:v8';
+import type { AzureSettings } from '../azure/azure.ts';
 import type { LoopHealth } from '../telemetry/http.ts';
 import { createLog, type Log } from '../telemetry/log.ts';
 import { VERSION } from '../telemetry/version.ts';
-import {
-  azureOptionsOf,
-  type AzureSettings,
-  type ClusterSettings,
-  namespaceOf,
-  planSettingsOf,
-  type ProcessSettings,
-  redisURLOf,
-} from './settings.ts';
+import { type ClusterSettings, namespaceOf, planSettingsOf, type ProcessSettings, redisURLOf } from './settings.ts';
 
 /** Inside the 30 s that Kubernetes allows by default. */
 const STOP_DEADLINE_MS = 20_000;
@@ -35,18 +28,10 @@ async function controller(cluster: ClusterSettings, { onHealth, ...context }: Lo
   await runController({ ...context, namespace, cluster, settings, onStarted: onHealth });
 }
 
-async function worker(settings: OperatorSettings, { redisURL, onHealth, ...context }: LoopContext): Promise<void> {
+async function worker(settings: OperatorSettings, { onHealth, ...context }: LoopContext): Promise<void> {
   const { runWorker } = await import('../worker/loop.ts');
-  const { connectAzure } = await import('../azure/azure.ts');
-  await runWorker({
-    ...context,
-    url: redisURL,
-    onReady: (ready, whyNot) => onHealth(() => (ready ? {} : { unready: whyNot() })),
-    cloud: settings.azureCloud,
-    armShare: settings.armShare,
-    allowedPools: settings.allowedPools,
-    azure: (budget) => connectAzure({ ...azureOptionsOf(settings), budget }),
-  });
+  const onReady = (ready: boolean, whyNot: () => string): void => onHealth(() => (ready ? {} : { unready: whyNot() }));
+  await runWorker({ ...settings, ...context, onReady });
 }
 
 /** Runs the loops until a signal comes or one of them fails, and then stops them all. */

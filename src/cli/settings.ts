@@ -1,7 +1,6 @@
 /** The values of the flags, and what the other folders make of them. */
 import { readFileSync } from 'node:fs';
-import type { AzureOptions } from '../azure/azure.ts';
-import type { AuthMethod, CloudName } from '../azure/clouds.ts';
+import type { AzureSettings } from '../azure/azure.ts';
 import type { KubeconfigChoice } from '../kube/kubeconfig.ts';
 import type { PlanSettings } from '../plan/input.ts';
 import type { ListenAddress } from '../telemetry/http.ts';
@@ -21,15 +20,6 @@ export interface ClusterSettings extends ConnectionSettings {
   readonly cloudProviderLoadBalancers: readonly string[];
   readonly resyncSeconds?: number;
   readonly egressResyncSeconds?: number;
-}
-
-export interface AzureSettings {
-  readonly azureAuth: AuthMethod;
-  readonly azureCloud: CloudName;
-  readonly armEndpoint?: string;
-  readonly armShare: number;
-  readonly networkApiVersion: string;
-  readonly computeApiVersion?: string;
 }
 
 export interface InspectSettings extends ClusterSettings, AzureSettings {
@@ -57,11 +47,6 @@ export function planSettingsOf(settings: ClusterSettings): PlanSettings {
   const { allowedPools, cloudProviderLoadBalancers, resyncSeconds = DEFAULT_RESYNC_SECONDS } = settings;
   const egressResyncMs = Math.min(settings.egressResyncSeconds ?? DEFAULT_EGRESS_RESYNC_SECONDS, resyncSeconds) * 1000;
   return { allowedPools, cloudProviderLoadBalancers, resyncMs: resyncSeconds * 1000, egressResyncMs };
-}
-
-export function azureOptionsOf(settings: AzureSettings): Omit<AzureOptions, 'budget'> {
-  const apiVersions = { network: settings.networkApiVersion, compute: settings.computeApiVersion };
-  return { auth: settings.azureAuth, cloud: settings.azureCloud, endpoint: settings.armEndpoint, apiVersions };
 }
 
 export function redisURLOf({ redisUrl, redisPassword }: ProcessSettings): string {

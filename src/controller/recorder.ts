@@ -13,12 +13,10 @@ import type { Pass } from './reconciler.ts';
 
 export class Recorder {
   readonly #events: Events;
-  /** By binding: since when it has had something left to do. */
-  readonly #openSince = new Map<string, number>();
+  /** By binding: since when it has had something left to do, and the warnings that have had their event. */
+  readonly #bindings = new Map<string, { openSince?: number; warned: readonly string[] }>();
   /** By pool: the members that drifted and are not repaired yet. */
   readonly #drifted = new Map<string, ReadonlySet<string>>();
-  /** By binding: the warnings that apply to it, each of which has had its event. */
-  readonly #warned = new Map<string, readonly string[]>();
   readonly #plans = new PlanReader();
 
   constructor(events: Events) {
@@ -42,35 +40,26 @@ export class Recorder {
 
   /** Only the leader exports the bindings' metrics. */
   close(): void {
-    for (const name of this.#warned.keys()) this.#forget(name);
+    for (const name of this.#bindings.keys()) this.#forget(name);
   }
 
   #forget(name: string): void {
-    this.#openSince.delete(name);
-    this.#warned.delete(name);
+    this.#bindings.delete(name);
     withdrawBinding(name);
   }
 
   #noteReport(name: string, report: BindingReport, now: number): void {
-    const { binding, problems } = report;
-    this.#warn(report);
+    const { binding, problems, warnings } = report;
+    const { openSince, warned = [] } = this.#bindings.get(name) ?? {};
     exposeBinding(name, report);
-    const since = this.#openSince.get(name);
-    const working = problems.some(({ reason }) => reason !== 'NotVerified') && !isPreviewed(binding);
-    if (working && since === undefined) this.#openSince.set(name, now);
-    if (problems.length > 0 || since === undefined) return;
-    convergeSeconds.observe((now - since) / 1000);
-    this.#openSince.delete(name);
-  }
-
-  /** A warning gets one event for as long as it applies, so that a binding at rest causes no writes. */
-  #warn({ binding, warnings }: BindingReport): void {
+    // A warning gets one event for as long as it applies, so that a binding at rest causes no writes.
     const keyOf = ({ message }: Note): string => `${generationOf(binding)} ${message}`;
-    const earlier = this.#warned.get(binding.metadata.name) ?? [];
-    for (const warning of warnings) {
-      if (!earlier.includes(keyOf(warning))) this.#events.emit(binding, { type: 'Warning', ...warning });
-    }
-    this.#warned.set(binding.metadata.name, warnings.map(keyOf));
+    for (const one of warnings)
+      if (!warned.includes(keyOf(one))) this.#events.emit(binding, { type: 'Warning', ...one });
+    if (problems.length === 0 && openSince !== undefined) convergeSeconds.observe((now - openSince) / 1000);
+    const working = problems.some(({ reason }) => reason !== 'NotVerified') && !isPreviewed(binding);
+    const since = problems.length > 0 ? (openSince ?? (working ? now : undefined)) : undefined;
+    this.#bindings.set(name, { openSince: since, warned: warnings.map(keyOf) });
   }
 
   #noteDrift(pool: PoolPlan): ReadonlySet<string> {

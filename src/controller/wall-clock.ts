@@ -1,10 +1,11 @@
 import type { SchemaNode } from '../api/schema/resource.ts';
 import { isObject } from '../api/violation.ts';
 import { CONTENTION_MS } from '../plan/contention.ts';
-import type { Cluster, ClusterNode } from '../types/cluster.ts';
+import type { AKSLock, Cluster, ClusterNode } from '../types/cluster.ts';
 import { diff } from '../types/diff.ts';
 import { own } from '../types/labels.ts';
 import { type Ledger, ledgerSchema } from '../types/ledger.ts';
+import { memoizedByObject } from '../types/memoized.ts';
 
 /** A smaller difference is only the jitter of reading two clocks. */
 const STEP_MS = 1_000;
@@ -18,7 +19,7 @@ export class WallClock {
   #now = 0;
   #offset = 0;
   readonly #ledgers = new WeakMap<Ledger, Ledger>();
-  readonly #locks = new WeakMap<object, Cluster['aksLock']>();
+  readonly #fromLock = memoizedByObject((lock: AKSLock) => ({ ...lock, expiresAt: lock.expiresAt - this.#offset }));
   /** By the Node as it was given. Most Nodes need no copy, since the clocks agree until the wall clock steps. */
   readonly #copies = new Map<ClusterNode, ClusterNode>();
   #nodes: { readonly given: Cluster['nodes']; readonly translated: Cluster['nodes'] } = { given: [], translated: [] };
@@ -47,11 +48,9 @@ export class WallClock {
   }
 
   fromCluster(cluster: Cluster): Cluster {
-    const lock = cluster.aksLock;
-    if (lock && !this.#locks.has(lock)) this.#locks.set(lock, { ...lock, expiresAt: lock.expiresAt - this.#offset });
     if (this.#nodes.given !== cluster.nodes)
       this.#nodes = { given: cluster.nodes, translated: this.#fromNodes(cluster.nodes) };
-    return { ...cluster, nodes: this.#nodes.translated, aksLock: lock && this.#locks.get(lock) };
+    return { ...cluster, nodes: this.#nodes.translated, aksLock: cluster.aksLock && this.#fromLock(cluster.aksLock) };
   }
 
   /** A Node that has not changed keeps its translation, and a changed Node keeps that of its unchanged times. */

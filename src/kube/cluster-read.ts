@@ -32,8 +32,8 @@ export async function readCluster(options: ReadClusterOptions): Promise<Cluster>
   const trimmer = new NodeTrimmer();
   const pods = operatorPodsIn(namespace);
   let read = 0;
-  const [id, bindings, nodes, hosts, lease, ...installation] = await Promise.all([
-    readClusterID(client),
+  const [system, bindings, nodes, hosts, lease, ...installation] = await Promise.all([
+    findIfAllowed(client, namespaceNamed(SYSTEM_NAMESPACE)),
     client.listAll(BINDINGS_PATH, {}, trimBinding).catch(async (error: unknown) => {
       // The API server answers 403 before 404, so only discovery tells a missing CRD from a missing right.
       if (hasStatus(error, 403, 404) && !(await servesBindings(client))) return [];
@@ -49,10 +49,14 @@ export async function readCluster(options: ReadClusterOptions): Promise<Cluster>
     findIfAllowed(client, CRD),
     findIfAllowed(client, namespaceNamed(namespace)),
   ]);
+  if (!system) {
+    const why = `Cannot read the namespace ${SYSTEM_NAMESPACE}, whose UID marks this cluster's addresses in a pool.`;
+    throw new Error(`${why} Ask for the right to get that namespace.`);
+  }
   const refs = [...servicesNamedBy([...bindings, ...extraBindings])];
   const services = await Promise.all(refs.map(async ([key, ref]) => [key, await readService(client, ref)] as const));
   return {
-    id,
+    id: clusterIDOf(system),
     bindings,
     nodes,
     services: new Map(services),
@@ -66,15 +70,6 @@ export async function readCluster(options: ReadClusterOptions): Promise<Cluster>
 export async function servesBindings(client: KubeClient): Promise<boolean> {
   const group = await client.find<Partial<V1APIResourceList>>(`/apis/${API_VERSION}`);
   return group?.resources?.some(({ name }) => name === PLURAL) ?? false;
-}
-
-async function readClusterID(client: KubeClient): Promise<string> {
-  const system = await findIfAllowed(client, namespaceNamed(SYSTEM_NAMESPACE));
-  if (system) return clusterIDOf(system);
-  throw new Error(
-    `Cannot read the namespace ${SYSTEM_NAMESPACE}, whose UID marks this cluster's addresses in a pool. ` +
-      'Ask for the right to get that namespace.',
-  );
 }
 
 function findIfAllowed<T = Raw>(client: KubeClient, ref: ObjectRef): Promise<T | undefined> {

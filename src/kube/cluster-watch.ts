@@ -2,7 +2,7 @@ import type { V1CustomResourceDefinition, V1Lease, V1Pod } from '@kubernetes/cli
 import { type Binding, BINDINGS_PATH } from '../api/binding.ts';
 import { isDeleted } from '../api/terms.ts';
 import { sameJSON } from '../json/equal.ts';
-import type { Cluster, ClusterNode } from '../types/cluster.ts';
+import type { AKSLock, Cluster, ClusterNode } from '../types/cluster.ts';
 import { trimBinding } from './bindings.ts';
 import { Deletions } from './deletions.ts';
 import { Heartbeats } from './heartbeats.ts';
@@ -33,7 +33,7 @@ export class ClusterWatch {
   readonly #options: WatcherOptions;
   readonly #nodes: Watch<RawNode, ClusterNode>;
   readonly #bindings: Watch<Binding, Binding>;
-  readonly #lease: Watch<Raw<V1Lease>, Cluster['aksLock']>;
+  readonly #lease: Watch<Raw<V1Lease>, AKSLock>;
   readonly #crd: Watch<Raw<V1CustomResourceDefinition>, CRDState>;
   readonly #namespace: Watch<Raw, boolean>;
   readonly #system: Watch<Raw, string>;
@@ -69,7 +69,7 @@ export class ClusterWatch {
         else this.#bindingChanged(before, after);
       },
     });
-    const one = <R, T>(what: string, { collection, name }: ObjectRef, trim: (raw: R) => T): Watch<R, T> =>
+    const one = <R, T>(what: string, { collection, name }: ObjectRef, trim: (raw: R) => T | undefined): Watch<R, T> =>
       this.#add(what, { path: collection, fieldSelector: `metadata.name=${name}`, trim });
     this.#lease = one(`the Lease ${AKS_LEASE.name}`, AKS_LEASE, aksLockOf);
     this.#crd = one('the CRD', CRD, crdStateOf);

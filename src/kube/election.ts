@@ -188,9 +188,10 @@ export class Election {
       await pause(Math.min(this.#timings.retryMs, term.remainingMs()), over);
       if (term.remainingMs() === 0) return;
       const limits = (): CallOptions => this.#limits(over, term.remainingMs());
+      const reread = (): Promise<Lease | undefined> => this.#readIfOurs(limits(), versionOf(tenure.lease));
       try {
         // A renewal whose answer was lost may have landed, and moved the version on.
-        const current = mustReread ? await this.#reread(tenure, limits()) : tenure.lease;
+        const current = mustReread ? await reread() : tenure.lease;
         if (!current || !this.#isOurs(current)) return;
         const sent = performance.now();
         const lease = await this.#update(current, { renewTime: microTime() }, limits());
@@ -203,20 +204,15 @@ export class Election {
         if (!mustReread) this.#log.warn({ cause: String(error) }, 'Cannot renew the Lease');
         mustReread = true;
         // A conflict is harmless if someone only edited the Lease's labels. A new holder or a deletion ends the term.
-        if (hasStatus(error, 404, 409) && !(await this.#reread(tenure, limits()).catch(() => undefined))) return;
+        if (hasStatus(error, 404, 409) && !(await reread().catch(() => undefined))) return;
       }
     }
   }
 
-  /** A lower resource version means that etcd was restored. End the term, so that the next one lists again. */
-  async #reread(tenure: Tenure, limits: CallOptions): Promise<Lease | undefined> {
-    const lease = await this.#readIfOurs(limits);
-    return lease && versionOf(lease) >= versionOf(tenure.lease) ? lease : undefined;
-  }
-
-  async #readIfOurs(limits: CallOptions): Promise<Lease | undefined> {
+  /** A resource version below `oldest` means that etcd was restored. That ends the term, so that the next one lists again. */
+  async #readIfOurs(limits: CallOptions, oldest = 0): Promise<Lease | undefined> {
     const lease = await this.#options.client.find<Lease>(this.#path, limits);
-    return lease && this.#isOurs(lease) ? lease : undefined;
+    return lease && this.#isOurs(lease) && versionOf(lease) >= oldest ? lease : undefined;
   }
 
   async #release(): Promise<void> {

@@ -1,7 +1,7 @@
 import type { V1CustomResourceDefinition, V1Lease, V1Pod } from '@kubernetes/client-node';
 import { CRD_NAME, VERSION } from '../api/binding.ts';
 import { fieldsOf, resource, type SchemaNode } from '../api/schema/resource.ts';
-import type { Cluster } from '../types/cluster.ts';
+import type { AKSLock } from '../types/cluster.ts';
 import { isTerminating, type ObjectRef, type Raw } from './objects.ts';
 
 export const SYSTEM_NAMESPACE = 'kube-system';
@@ -48,7 +48,7 @@ export function clusterIDOf(systemNamespace: Raw): string {
   return systemNamespace.metadata.uid.slice(0, 8);
 }
 
-export function aksLockOf({ metadata, spec }: Raw<V1Lease>): Cluster['aksLock'] {
+export function aksLockOf({ metadata, spec }: Raw<V1Lease>): AKSLock | undefined {
   if (!spec?.holderIdentity) return undefined;
   const renewedAt = Date.parse(spec.renewTime ?? spec.acquireTime ?? metadata.creationTimestamp);
   return { holder: spec.holderIdentity, expiresAt: renewedAt + (spec.leaseDurationSeconds ?? 0) * 1000 };

@@ -94,6 +94,8 @@ export interface FoundService extends ServiceFace {
 export type ServiceState =
   { readonly kind: 'missing' } | { readonly kind: 'unreadable'; readonly message: string } | FoundService;
 
+export type AKSLock = { readonly holder: string; readonly expiresAt: number };
+
 /** A complete picture: it is never built from a partial list. */
 export interface Cluster {
   /** Eight characters of the UID of `kube-system`, which mark this cluster's addresses. */
@@ -103,7 +105,7 @@ export interface Cluster {
   /** By `namespace/name`. A Service that has not been read yet is absent. */
   readonly services: ReadonlyMap<string, ServiceState>;
   /** Present while the Lease `kube-system/aks-managed-resource-locker` has a holder. */
-  readonly aksLock?: { readonly holder: string; readonly expiresAt: number };
+  readonly aksLock?: AKSLock;
   /** The names of the Nodes that run a pod of poolbinder's own, Redis included. */
   readonly operatorNodes?: ReadonlySet<string>;
   /** The CRD or the operator's namespace is being deleted. */

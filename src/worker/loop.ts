@@ -1,9 +1,8 @@
 import { once } from 'node:events';
-import type { Azure } from '../azure/azure.ts';
+import { type AzureSettings, connectAzure } from '../azure/azure.ts';
 import { sharedMemory } from '../queue/job-memory.ts';
 import { systemClock } from '../types/worker-clock.ts';
-import type { BudgetSettings } from '../budget/buckets.ts';
-import { type Budget, TokenBudget } from '../budget/budget.ts';
+import { TokenBudget } from '../budget/budget.ts';
 import { Connection } from '../queue/connection.ts';
 import { Announcement } from '../queue/roster.ts';
 import { type JobContext, type JobResult, JobRunner } from '../queue/runner.ts';
@@ -12,10 +11,8 @@ import type { Log } from '../telemetry/log.ts';
 import { FailureLog } from './failure-log.ts';
 import { runJob } from './job.ts';
 
-interface WorkerOptions extends BudgetSettings {
-  /** The Redis URL. */
-  readonly url: string;
-  readonly azure: (budget: Budget) => Azure;
+interface WorkerOptions extends AzureSettings {
+  readonly redisURL: string;
   readonly log: Log;
   readonly signal: AbortSignal;
   readonly allowedPools?: readonly string[];
@@ -25,7 +22,7 @@ interface WorkerOptions extends BudgetSettings {
 
 /** Carries out orders until `signal` aborts, and then hands its active jobs to the other workers. */
 export async function runWorker(options: WorkerOptions): Promise<void> {
-  const { url, log, signal, allowedPools, onReady } = options;
+  const { redisURL: url, log, signal, allowedPools, onReady } = options;
   if (signal.aborted) return;
   let runner: JobRunner | undefined;
   let announcement: Announcement | undefined;
@@ -42,7 +39,7 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
   try {
     const budget = new TokenBudget(sharedTokens(connection), options);
     const failures = new FailureLog(log);
-    const azure = options.azure(budget);
+    const azure = connectAzure(options, budget);
     const debounceMs = (pool: string): Promise<number> => budget.debounceMs(pool);
     const shared = { ...sharedMemory(connection), log, allowedPools, azure, clock: systemClock, debounceMs };
     const run = async (context: JobContext): Promise<JobResult> => {

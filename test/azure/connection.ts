@@ -1,9 +1,11 @@
 import { getCACertificates, setDefaultCACertificates } from 'node:tls';
 import { expect, onTestFinished } from 'vitest';
-import { type Azure, type AzureOptions, connectAzure } from '../../src/azure/azure.ts';
+import { type Azure, type AzureSettings, connectAzure } from '../../src/azure/azure.ts';
 import type { Call } from '../../src/budget/buckets.ts';
 import type { Budget, RequestOptions, Throttle } from '../../src/budget/budget.ts';
 import { AzureSimulator, type SimulatorOptions } from '../sandbox/azure/simulator.ts';
+
+export const SIGN_IN = { azureAuth: 'client-secret', azureCloud: 'public', armShare: 0.5 } as const;
 
 /** Grants every request, unless a test's `gate` holds or refuses it. */
 export class OpenBudget implements Budget {
@@ -32,7 +34,7 @@ export interface Connection {
   readonly budget: OpenBudget;
   readonly azure: Azure;
   /** Another client of the same simulator. */
-  readonly connect: (options: Partial<AzureOptions>) => Azure;
+  readonly connect: (options: Partial<AzureSettings>) => Azure;
 }
 
 /** A simulated Azure for one test, which fails if it was sent an unsafe request. */
@@ -46,8 +48,8 @@ export async function connectToSimulator(options: SimulatorOptions = {}): Promis
     expect(simulator.violations).toEqual([]);
   });
   const budget = new OpenBudget();
-  const { url: endpoint, env } = simulator;
-  const connect = (overrides: Partial<AzureOptions>): Azure =>
-    connectAzure({ auth: 'client-secret', cloud: 'public', endpoint, env, budget, ...overrides });
+  const { url: armEndpoint, env } = simulator;
+  const connect = (overrides: Partial<AzureSettings>, own: Budget = budget): Azure =>
+    connectAzure({ ...SIGN_IN, armEndpoint, env, ...overrides }, own);
   return { simulator, budget, azure: connect({}), connect };
 }

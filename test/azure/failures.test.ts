@@ -20,7 +20,7 @@ describe("Network's 429", () => {
     'with %s closes the quota for every job',
     async (detail) => {
       const { simulator, connect } = await connectToSimulator();
-      const azure = connect({ budget: memoryBudget({ cloud: 'public', armShare: 0.5 }) });
+      const azure = connect({}, memoryBudget({ azureCloud: 'public', armShare: 0.5 }));
       const [edge, other] = ['edge', 'other'].map((name) => simulator.addLoadBalancer({ name }).id);
       simulator.inject({ times: 1, fault: { kind: 'throttle', layer: 'Network', detail, retryAfterSeconds: 60 } });
       await expect(azure.read(edge!)).rejects.toMatchObject({ failure: { kind: 'throttled', code: detail } });
@@ -91,7 +91,7 @@ describe('an API version', () => {
     ];
     const kinds = (client) => Promise.all(targets.map(async (target) => (await client.read(target)).kind));
     for (const cloud of ['usgovernment', 'china'] as const) {
-      expect(await kinds(connect({ cloud }))).toEqual(['loadBalancer', 'scaleSet']);
+      expect(await kinds(connect({ azureCloud: cloud }))).toEqual(['loadBalancer', 'scaleSet']);
     }
     const sdk = new URL('api/virtualMachineScaleSets/operations.js', import.meta.resolve('@azure/arm-compute'));
     const pinned = /apiVersion: "([\d-]+)"/.exec(readFileSync(sdk, 'utf8'))![1]!;
@@ -100,7 +100,7 @@ describe('an API version', () => {
       expect(await kinds(azure)).toEqual(['loadBalancer', 'scaleSet']);
     }
     simulator.configure({ apiVersions: { Network: ['2023-11-01'], Compute: ['2023-09-01'] } });
-    const older = connect({ apiVersions: { network: '2023-11-01', compute: '2023-09-01' } });
+    const older = connect({ networkApiVersion: '2023-11-01', computeApiVersion: '2023-09-01' });
     expect(await kinds(older)).toEqual(['loadBalancer', 'scaleSet']);
   });
 

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { connectAzure } from '../../src/azure/azure.ts';
 import { isKnownAuthority } from '../../src/azure/clouds.ts';
 import { Transport } from '../../src/azure/transport.ts';
-import { connectToSimulator, OpenBudget } from './connection.ts';
+import { connectToSimulator, OpenBudget, SIGN_IN } from './connection.ts';
 
 describe('signing in', () => {
   it.each([
@@ -12,7 +12,7 @@ describe('signing in', () => {
   ] as const)("with %s asks for the %s cloud's scope", async (auth, cloud, scope) => {
     const { simulator, connect } = await connectToSimulator();
     const { id } = simulator.addLoadBalancer({ name: 'edge' });
-    expect(await connect({ auth, cloud }).read(id)).toMatchObject({ kind: 'loadBalancer' });
+    expect(await connect({ azureAuth: auth, azureCloud: cloud }).read(id)).toMatchObject({ kind: 'loadBalancer' });
     expect(simulator.scopes).toEqual([scope]);
   });
 
@@ -43,7 +43,7 @@ describe('a bad setting gets one line with its fix', () => {
   const env = { AZURE_TENANT_ID: 'tenant', AZURE_CLIENT_ID: 'client', AZURE_CLIENT_SECRET: 'secret' };
   it.each([
     [
-      { auth: 'workload-identity' },
+      { azureAuth: 'workload-identity' },
       /^--azure-auth workload-identity needs AZURE_FEDERATED_TOKEN_FILE: .*--enable-workload-identity.*label the pod.*re-create the pods.*$/,
     ],
     [{ env: {} }, /^--azure-auth client-secret needs AZURE_TENANT_ID, AZURE_CLIENT_ID, AZURE_CLIENT_SECRET: .*$/],
@@ -58,13 +58,13 @@ describe('a bad setting gets one line with its fix', () => {
       /^.* --azure-cloud china.*$/,
     ],
     [
-      { cloud: 'china', env: { ...env, AZURE_AUTHORITY_HOST: 'https://login.microsoftonline.com/' } },
+      { azureCloud: 'china', env: { ...env, AZURE_AUTHORITY_HOST: 'https://login.microsoftonline.com/' } },
       /^.* --azure-cloud public.*$/,
     ],
-    [{ endpoint: 'http://127.0.0.1:1' }, /^--arm-endpoint must be an https URL.*$/],
+    [{ armEndpoint: 'http://127.0.0.1:1' }, /^--arm-endpoint must be an https URL.*$/],
   ] as const)('%j', (options, line) => {
     const budget = new OpenBudget();
-    expect(() => connectAzure({ auth: 'client-secret', cloud: 'public', env, budget, ...options })).toThrow(line);
+    expect(() => connectAzure({ ...SIGN_IN, env, ...options }, budget)).toThrow(line);
   });
 });
 

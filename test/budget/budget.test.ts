@@ -6,7 +6,7 @@ import { sharedTokens } from '../../src/budget/redis-tokens.ts';
 import { MemoryTokens, type Tokens } from '../../src/budget/tokens.ts';
 import { connect, EDGE, LONG_MS, scaleSet, startRedis, WEB } from '../queue/fleet.ts';
 
-const DEFAULTS: BudgetSettings = { cloud: 'public', armShare: 0.5 };
+const DEFAULTS: BudgetSettings = { azureCloud: 'public', armShare: 0.5 };
 const ORDINARY = { urgent: false, deferrable: true };
 const URGENT = { urgent: true, deferrable: true };
 const MODEL_PUT: Call = { operation: 'scaleSet.put', resource: scaleSet(1) };
@@ -160,8 +160,8 @@ test('with the default share, only the ARM limit binds 1,000 instance writes', (
 });
 
 test('other clouds have hourly limits, and the smallest share still admits a request', () => {
-  expect(bucketsOf(POOL_PUT, { cloud: 'china', armShare: 0.5 }).arm.perSecond * 3600).toBeCloseTo(1188);
-  const { each } = bucketsOf(MODEL_PUT, { cloud: 'public', armShare: 0.01 });
+  expect(bucketsOf(POOL_PUT, { azureCloud: 'china', armShare: 0.5 }).arm.perSecond * 3600).toBeCloseTo(1188);
+  const { each } = bucketsOf(MODEL_PUT, { azureCloud: 'public', armShare: 0.01 });
   expect(each && each.size - each.reserve).toBeGreaterThanOrEqual(1);
 });
 

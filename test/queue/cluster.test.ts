@@ -13,7 +13,7 @@ test('orders, answers and the budget work on three shards, through a move of the
   const home = await cluster.homeOf(PREFIX);
   const [entry, next] = [(home + 1) % 3, (home + 2) % 3];
   const url = cluster.urlOf(entry);
-  const budget = new TokenBudget(sharedTokens(await connect(url)), { cloud: 'public', armShare: 0.5 });
+  const budget = new TokenBudget(sharedTokens(await connect(url)), { azureCloud: 'public', armShare: 0.5 });
   const take = () =>
     budget.take({ operation: 'scaleSet.put', resource: scaleSet(1) }, { urgent: false, deferrable: true });
   const outcome = () => take().then(() => 'granted', String);

@@ -1,7 +1,6 @@
 import { setDefaultCACertificates } from 'node:tls';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
-import { connectAzure } from '../../src/azure/azure.ts';
 import { canonical, parentOf } from '../../src/types/ids.ts';
 import type { Change, Order } from '../../src/types/order.ts';
 import { runWorker } from '../../src/worker/loop.ts';
@@ -17,11 +16,12 @@ async function startFleet(workers: number, options: SimulatorOptions = {}, allow
   const { log, lines } = recordedLog();
   const running = Array.from({ length: workers }, () =>
     runWorker({
-      url: redis.url,
-      azure: (budget) =>
-        connectAzure({ auth: 'client-secret', cloud: 'public', endpoint: azure.url, env: azure.env, budget }),
+      redisURL: redis.url,
+      azureAuth: 'client-secret',
+      azureCloud: 'public',
+      armEndpoint: azure.url,
       armShare: 0.5,
-      cloud: 'public',
+      env: azure.env,
       log,
       allowedPools,
       signal: stopping.signal,

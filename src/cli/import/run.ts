@@ -1,8 +1,9 @@
+import type { AzureSettings } from '../../azure/azure.ts';
 import { counted, someNames } from '../../plan/problem.ts';
 import { shortName } from '../../types/ids.ts';
 import { visible } from '../../text/visible.ts';
 import { type ReportProgress, withProgress } from '../output/progress.ts';
-import type { AzureSettings, ClusterSettings } from '../settings.ts';
+import type { ClusterSettings } from '../settings.ts';
 import { AzureReads } from '../simulate/azure-reads.ts';
 import { readSnapshot } from '../simulate/snapshot.ts';
 import { type BindingDraft, draftOf, whyLeftOut } from './draft.ts';

@@ -1,6 +1,6 @@
 /** Azure's half of the planner's input. Each target is read once. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Azure } from '../../azure/azure.ts';
+import type { Azure, AzureSettings } from '../../azure/azure.ts';
 import { AzureError, updating } from '../../azure/failure.ts';
 import type { Failure, FailureKind } from '../../types/failure.ts';
 import { canonical } from '../../types/ids.ts';
@@ -8,7 +8,6 @@ import type { State } from '../../types/observation.ts';
 import { mergeObservation, type ObservedState } from '../../types/observed.ts';
 import { BEGINNING, type Stamp } from '../../types/stamp.ts';
 import type { ReportProgress } from '../output/progress.ts';
-import { azureOptionsOf, type AzureSettings } from '../settings.ts';
 
 /** Later than any stamp in a ledger, so that one read satisfies every demand. */
 const LATEST: Stamp = { epoch: Infinity, sequence: 0 };
@@ -88,6 +87,5 @@ export class AzureReads {
 async function connect(settings: AzureSettings): Promise<Azure> {
   const { connectAzure } = await import('../../azure/azure.ts');
   const { memoryBudget } = await import('../../budget/budget.ts');
-  const budget = memoryBudget({ cloud: settings.azureCloud, armShare: settings.armShare });
-  return connectAzure({ ...azureOptionsOf(settings), budget });
+  return connectAzure(settings, memoryBudget(settings));
 }

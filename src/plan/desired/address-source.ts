@@ -4,11 +4,6 @@ import type { Claim } from '../bindings/claims.ts';
 import type { PoolContext } from '../bindings/pool-context.ts';
 import { ADDRESS_DROPPED } from '../departures.ts';
 import type { DesiredMember } from './desired-members.ts';
-import { type Candidate, WANTED } from './state.ts';
-
-export function addressCandidates({ addresses = [] }: Claim): Candidate[] {
-  return addresses.map((key) => ({ key, name: key, desired: WANTED }));
-}
 
 /** If the ledger is lost, an address that no Node has may have been a fixed one. Do not take it for a deleted Node. */
 export function wasListed({ ledger, nodes }: PoolContext, key: string, owners: readonly Claim[]): boolean {

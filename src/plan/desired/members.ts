@@ -3,7 +3,7 @@ import type { ClusterNode } from '../../types/cluster.ts';
 import type { Entry } from '../../types/ledger.ts';
 import type { Claim } from '../bindings/claims.ts';
 import { activeClaims, type PoolContext } from '../bindings/pool-context.ts';
-import { addressCandidates, listings } from './address-source.ts';
+import { listings } from './address-source.ts';
 import { type DesiredMember, DesiredMembers } from './desired-members.ts';
 import { evidenceIn, locate, type Located } from './evidence.ts';
 import { preventLockOut } from './nic/cloud-provider.ts';
@@ -14,7 +14,7 @@ import { addOrphans } from './orphans.ts';
 import { boundsOf, type Presence } from './presence.ts';
 import { isRunning } from './select.ts';
 import { underStandby } from './standby.ts';
-import type { Candidate } from './state.ts';
+import { type Candidate, WANTED } from './state.ts';
 
 export interface Member extends DesiredMember, Located {
   /** For an unsure member, the possibility that leaves work to do: in the pool if it is to leave, and otherwise out. */
@@ -47,7 +47,11 @@ export function isPresent({ presence }: Pick<Member, 'presence'>): boolean {
 
 export function membersOf(pool: PoolContext): PoolMembers {
   const draft = new DesiredMembers();
-  const candidatesOf = (claim: Claim): Candidate[] => [...addressCandidates(claim), ...nodeCandidates(pool, claim)];
+  const ofAddress = (key: string): Candidate => ({ key, name: key, desired: WANTED });
+  const candidatesOf = (one: Claim): Candidate[] => [
+    ...(one.addresses ?? []).map(ofAddress),
+    ...nodeCandidates(pool, one),
+  ];
   const candidates = new Map(activeClaims(pool).map((one) => [one.name, underStandby(pool, one, candidatesOf(one))]));
   for (const [name, ofBinding] of candidates) {
     const bindings = [name];

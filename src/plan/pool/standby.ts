@@ -6,17 +6,14 @@ import type { BindingPlan, PoolPlan } from './pool.ts';
 /** Whether the binding has asked for standby, and none of its members takes traffic in this pool any more. */
 export function isOnStandbyIn({ claim, plan }: BindingPlan['pools'][number]): boolean {
   const { name, binding, refusal } = claim;
-  if (!binding.spec.standby || refusal || typeof plan.state !== 'object' || isStandbyHeld(plan, name)) return false;
+  const isHeld = plan.ledger?.standbyHeld?.includes(name);
+  if (!binding.spec.standby || refusal || typeof plan.state !== 'object' || isHeld) return false;
   return !plan.outcomes.values().some(({ bindings, presence }) => presence === 'in' && bindings.includes(name));
 }
 
 export function isOnStandby({ pools }: BindingPlan): boolean {
   const listed = pools.filter(({ claim }) => claim.listed);
   return listed.length > 0 && listed.every(isOnStandbyIn);
-}
-
-function isStandbyHeld({ ledger }: PoolPlan, binding: string): boolean {
-  return ledger?.standbyHeld?.includes(binding) === true;
 }
 
 /** While standby is held, the binding's members go on serving: they get labels, and open readiness gates. */
