@@ -107,6 +107,17 @@ test('lone VMs keep their egress when their Nodes are deleted, even if their poo
   expect([sim.members(), sim.state()]).toEqual([lone.map(vmID), HELD]);
 });
 
+test('instances keep their egress when their Nodes are deleted before the ledger has their model', async () => {
+  const sim = await bound('Outbound', { groups: ['blue', 'green'] });
+  const before = [...sim.azure.pools.get(WEB)!.keys()];
+  sim.restart({ losingLedgers: true });
+  while (!sim.ledgers.has(WEB)) await sim.step();
+  expect(Object.keys(sim.ledgers.get(WEB)!.entries)).not.toContain(setID('green'));
+  for (const name of ['green1', 'green2']) sim.cluster.unregister(name);
+  await sim.run(3600);
+  expect([...sim.azure.pools.get(WEB)!.keys()]).toEqual(before);
+});
+
 describe('reverting an adoption', () => {
   async function adopted(kind: Kind): Promise<Simulation> {
     const sim = await unbound(kind);

@@ -5,6 +5,7 @@ import type { Claim } from '../bindings/claims.ts';
 import { anySelects, type PoolContext } from '../bindings/pool-context.ts';
 import { ADDRESS_DROPPED, NOT_SELECTED } from '../departures.ts';
 import { supersederOf } from '../observed/nodes.ts';
+import { DEPARTING, inPhase } from '../phase.ts';
 import type { Note } from '../problem.ts';
 import { wasListed } from './address-source.ts';
 import { assistNode } from './assist.ts';
@@ -72,6 +73,9 @@ function nodeOf({ ledger, nodes, policy }: PoolContext, key: string): ClusterNod
 function needsNode({ policy, machines, ledger }: PoolContext, key: string): boolean {
   if (policy.membership === 'IP') return true;
   if (isModel(key)) return false;
-  if (machines.scaleSetOf(key) === undefined) return true;
-  return policy.servesConnections && ledger.entries[key]?.node !== undefined;
+  const [scaleSet, entry] = [machines.scaleSetOf(key), ledger.entries[key]];
+  if (scaleSet === undefined) return true;
+  // For egress, an instance follows its model. If the ledger lacks the model, nothing shows that the set is unwanted.
+  const followsModel = policy.givesEgress && (ledger.entries[scaleSet] !== undefined || inPhase(entry, ...DEPARTING));
+  return !followsModel && entry?.node !== undefined;
 }
