@@ -62,7 +62,7 @@ const entry = object({
   adopted: optional(boolean),
   /** The cluster that had the member, until a binding here wants it. Empty if the restored ledger named no cluster. */
   takenFrom: optional(string),
-  /** A model that `scaleSets` asked for. */
+  /** A model that only `scaleSets` asks for. */
   byTags: flag,
   /** When the member's addition became pending. */
   joiningSince: optional(time),

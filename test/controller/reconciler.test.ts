@@ -130,7 +130,7 @@ test('an observation stamped after the last pass is refused, and shuts out no re
     () => {},
   );
   const cluster = { id: '', bindings: [], nodes: [], services: new Map(), uninstalling: false };
-  const pass = () => cache.beginPass(cluster, { ledgers: new Map(), unreadableLedgers: new Map() }, { now: 0 });
+  const pass = () => cache.beginPass({ cluster, ledgers: new Map(), unreadableLedgers: new Map(), now: 0 });
   const { stamp } = pass();
   for (const sequence of [1e9, 2, 1])
     cache.observe({ target: 'a', stamp: { epoch: 1, sequence }, state: { kind: 'missing' }, writeFailures: [] }, 0);

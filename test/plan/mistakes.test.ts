@@ -118,6 +118,18 @@ test('instances keep their egress when their Nodes are deleted before the ledger
   expect([...sim.azure.pools.get(WEB)!.keys()]).toEqual(before);
 });
 
+test('a selected set whose Nodes were deleted keeps its egress when scaleSets is dropped, unless it is empty', async () => {
+  for (const isEmpty of [false, true]) {
+    const sim = await bound('Outbound', { groups: ['blue', 'green'], tagged: 'green' });
+    for (const name of GREEN) sim.cluster.unregister(name);
+    for (const instance of isEmpty ? sim.azure.instancesOf(setID('green')) : []) sim.azure.destroy(instance);
+    await sim.run(130);
+    sim.cluster.apply('web', { tagged: undefined });
+    await sim.run(900);
+    expect([sim.azure.carries(WEB, setID('green')), sim.members().length]).toEqual(isEmpty ? [false, 3] : [true, 5]);
+  }
+});
+
 describe('reverting an adoption', () => {
   async function adopted(kind: Kind): Promise<Simulation> {
     const sim = await unbound(kind);

@@ -85,3 +85,15 @@ test('the last member to be kept is one that passes the probe, even if it began 
     ],
     seconds: [2, 15],
   }));
+
+test("instances that a rollout of our model's change put in a dropped pool are not taken for adopted", () =>
+  check('Outbound', {
+    terms: { groups: ['rolling'], maxPerWindow: '25%' },
+    turns: [
+      ['editPools', 0, 11, []],
+      ['addNode', 6, 0, [0, 0]],
+      ['revert', 0, 0, 31],
+      ['mistype', 0, 9, []],
+    ],
+    seconds: [2, 15],
+  }));

@@ -5,7 +5,7 @@
 import { isModel } from '../../types/ids.ts';
 import type { Entry } from '../../types/ledger.ts';
 import type { PoolContext } from '../bindings/pool-context.ts';
-import { inPhase } from '../phase.ts';
+import { DEPARTING, inPhase } from '../phase.ts';
 
 /** The next `Entry.adopted` of a machine or model. Undefined while it is neither in the pool nor ordered in. */
 export function adoptionOf(
@@ -39,8 +39,8 @@ function adoptionOfModel(pool: PoolContext, machine: string): boolean | undefine
   const model = id === undefined ? 'missing' : pool.machines.scaleSet(id);
   if (typeof model === 'string') return undefined;
   const entry = pool.ledger.entries[model.id];
-  // The list of scale sets may not show our addition yet.
-  return model.pools.includes(pool.id) || inPhase(entry, 'adding')
+  // The list of scale sets may not show our addition yet, even if the model is already to leave again.
+  return model.pools.includes(pool.id) || inPhase(entry, 'adding', ...DEPARTING)
     ? (recordedAdoption(pool, entry) ?? true)
     : undefined;
 }

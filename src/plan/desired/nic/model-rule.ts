@@ -77,3 +77,9 @@ export function waitForLabels(pool: PoolContext, set: PoolScaleSet, node: Cluste
     pool.ledger.removed[member] !== undefined;
   return everSelected ? 'done' : pool.clock.waitUntil(node.createdAt + LABEL_GRACE_MS);
 }
+
+/** Whether only `scaleSets` asks for the set. Machines whose selected Nodes were deleted still count as selected. */
+export function hasOnlyTags({ tagged, nodes, claims, entry, model }: PoolScaleSet): boolean {
+  if (nodes.length > 0) return tagged && !nodes.every((node) => anySelects(claims, node));
+  return tagged && !(model.capacity > 0 && inPhase(entry, ...JOINING, 'member') && !entry?.byTags);
+}

@@ -20,7 +20,14 @@ import { assistModel } from '../assist.ts';
 import { type DesiredMembers, union } from '../desired-members.ts';
 import { excludedBy, UNDECIDED } from '../exits.ts';
 import { type DesiredState, keepIfPresent, WANTED } from '../state.ts';
-import { type Coverage, coverageOf, isExcludedBy, type PoolScaleSet, waitForLabels } from './model-rule.ts';
+import {
+  type Coverage,
+  coverageOf,
+  hasOnlyTags,
+  isExcludedBy,
+  type PoolScaleSet,
+  waitForLabels,
+} from './model-rule.ts';
 
 const UNREAD: Problem = { reason: 'NotVerified', message: 'Waiting to read its scale set.' };
 const NO_NODE = keepIfPresent('NoNode', 'Its instance has no Node yet.');
@@ -138,7 +145,7 @@ function exclusionFrom({ claims }: PoolScaleSet): DesiredState {
 function addWhole(pool: PoolContext, draft: DesiredMembers, set: PoolScaleSet, bindings: readonly string[]): void {
   const { model, members } = set;
   const hasFamily = model.families.includes(pool.policy.family);
-  if (hasFamily) draft.add(model.id, { desired: WANTED, bindings, byTags: set.tagged || undefined });
+  if (hasFamily) draft.add(model.id, { desired: WANTED, bindings, byTags: hasOnlyTags(set) || undefined });
   // Egress cannot wait for a Node: an instance needs it in order to become one.
   if (!pool.policy.needsWholeScaleSet || (!hasFamily && model.families.length > 0)) return;
   // A load balancer goes on showing deleted instances for a while, so a matching count alone proves nothing.
