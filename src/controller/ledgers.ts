@@ -54,7 +54,9 @@ export class LedgerWriter {
   #translated = { stored: [] as readonly Ledger[], ledgers: new Map<string, Ledger>() };
 
   constructor(ports: LedgerPorts, wallClock: WallClock) {
-    [this.#ports, this.#wallClock, this.#problems] = [ports, wallClock, new ProblemLog(ports.log)];
+    this.#ports = ports;
+    this.#wallClock = wallClock;
+    this.#problems = new ProblemLog(ports.log);
   }
 
   /** The ledgers as last planned, stored or not. From the stored ones alone, a pass would repeat the same reads. */

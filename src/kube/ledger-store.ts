@@ -81,8 +81,8 @@ export class LedgerStore {
 
   /** Why the ledgers are not in memory yet. */
   get problem(): string | undefined {
-    const { synced, error } = this.#watch;
-    return synced ? undefined : error ? `Cannot load the ledgers: ${error.message}` : 'Still loading the ledgers';
+    const { error } = this.#watch;
+    return this.#audits ? undefined : error ? `Cannot load the ledgers: ${error.message}` : 'Still loading the ledgers';
   }
 
   start(): void {

@@ -1,7 +1,7 @@
 /** Whether the cost of a change follows the change, and not the size of the cluster. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Machine } from '../sandbox/azure/simulator.ts';
-import { byIP, byNIC, type Product, type Sandbox } from '../sandbox/sandbox.ts';
+import { byIP, byNIC, EXCLUDE, type Product, type Sandbox } from '../sandbox/sandbox.ts';
 import { inParallel } from '../sandbox/workloads.ts';
 import { releaseMain } from './release.ts';
 import { cpuMs, figure, median, peakMiB, progress, startLeader, startWorkers, withSandbox, type Row } from './rig.ts';
@@ -9,7 +9,10 @@ import { leadingRow, POOLS_EACH, range, setWithBindings, untilReady } from './sc
 
 const WINDOW_MS = 15_000;
 const HEARTBEAT_ROUND_MS = 30_000;
-const EVENTS = 21;
+const EVENTS = 31;
+const EXCLUSIONS = 9;
+/** The leader renews its Lease and its orders this often, so windows of whole periods have equal idle work. */
+const RENEWAL_MS = 2000;
 
 export async function serviceRows(): Promise<Row[]> {
   const [small, large] = [await measureServices(100), await measureServices(1000)];
@@ -72,39 +75,59 @@ function measureServices(count: number) {
 
 export async function eventRows(): Promise<Row[]> {
   const [small, large] = [await measureEvent(100), await measureEvent(1000)];
-  return (['active', 'suspended'] as const).map((state) => ({
-    work: `One Node event that concerns 5 of 1,000 bindings${state === 'suspended' ? ', another one suspended' : ''}`,
-    measured: `${figure(large[state], 1)} ms of CPU, and ${figure(small[state], 1)} ms among 100`,
+  const works = {
+    active: 'One Node event that concerns 5 of 1,000 bindings',
+    suspended: 'The same, with another binding suspended',
+    exclusion: 'The exclusion of a Node from 5 of 1,000 pools, until status shows it',
+  };
+  return (['active', 'suspended', 'exclusion'] as const).map((event) => ({
+    work: works[event],
+    measured: `${figure(large[event], 1)} ms of CPU, and ${figure(small[event], 1)} ms among 100`,
     target: '1.5 × its cost among 100',
-    met: large[state] <= 1.5 * small[state],
+    met: large[event] <= 1.5 * small[event],
   }));
 }
 
 function measureEvent(count: number) {
   progress(`one Node event among ${count} bindings`);
   return withSandbox(async (sandbox) => {
-    const node = await setWithBindings(sandbox, 0);
-    await inParallel(range(count / POOLS_EACH).slice(1), (index) => setWithBindings(sandbox, index));
+    const nodes: Machine[] = [];
+    await inParallel(
+      range(count / POOLS_EACH),
+      async (index) => (nodes[index] = await setWithBindings(sandbox, index)),
+    );
     await startWorkers(sandbox);
     const controller = await startLeader(sandbox);
     await untilReady(sandbox, count);
-    const active = await medianEventMs(sandbox, controller, node);
+    const medianMs = (events: number, periods: number, act: (turn: number) => Promise<unknown>) =>
+      medianEventMs(sandbox, controller, { events, windowMs: periods * RENEWAL_MS }, act);
+    const touch = (turn: number) => sandbox.label(nodes[0]!, { 'example.com/touched': `${turn}-${Date.now()}` });
+    const active = await medianMs(EVENTS, 1, touch);
+    const exclusion = await medianMs(EXCLUSIONS, 3, async (turn) => {
+      await sandbox.label(nodes[turn + 2]!, { [EXCLUDE]: 'true' });
+      const names = range(POOLS_EACH).map((at) => `set${turn + 2}-${at}`);
+      await sandbox.until('it has left', () =>
+        names.every((name) => sandbox.history(name).at(-1)?.status?.recentChanges?.at(-1)?.change === 'Removed'),
+      );
+    });
     await sandbox.edit('set1-0', { suspend: true });
     await sandbox.untilReason('set1-0', 'Suspended');
-    return { active, suspended: await medianEventMs(sandbox, controller, node) };
+    return { active, exclusion, suspended: await medianMs(EVENTS, 1, touch) };
   });
 }
 
 /** Less what an equal time costs with no event, so that idling does not count. */
-async function medianEventMs(sandbox: Sandbox, controller: Product, node: Machine): Promise<number> {
+async function medianEventMs(
+  sandbox: Sandbox,
+  controller: Product,
+  { events, windowMs }: { events: number; windowMs: number },
+  act: (turn: number) => Promise<unknown>,
+): Promise<number> {
   await untilQuiet(sandbox, controller);
   const costs: number[] = [];
-  for (const _ of range(EVENTS)) {
-    const event = await msDuring(sandbox, controller, async () => {
-      await sandbox.label(node, { 'example.com/touched': `${Date.now()}` });
-      await sleep(1500);
-    });
-    costs.push(event - (await msDuring(sandbox, controller, () => sleep(1500))));
+  for (const turn of range(events)) {
+    const event = await msDuring(sandbox, controller, () => Promise.all([act(turn), sleep(windowMs)]));
+    costs.push(event - (await msDuring(sandbox, controller, () => sleep(windowMs))));
   }
   return median(costs);
 }

@@ -113,9 +113,7 @@ function costsOf({ requirements, outsiders, idle }: Choice): number[] {
 }
 
 function sizeOf(mask: bigint): number {
-  let size = 0;
-  for (const digit of mask.toString(2)) if (digit === '1') size++;
-  return size;
+  return mask.toString(2).replaceAll('0', '').length;
 }
 
 function selectorOf(requirements: readonly MatchExpression[]): LabelSelector | undefined {
