@@ -104,8 +104,11 @@ export function verdictOn(sim: Simulation, bindings: readonly Bound[], member: s
     return usable && isWhole(sim, unconditional, member) ? 'joins' : 'unwanted';
   }
   if (outbound && isInstance(member) && isWhole(sim, bindings, ownerOf(member))) return 'joins';
-  const node = nodeBehind(sim, member);
-  const verdicts = node ? bindings.map((binding) => verdictOnNode(sim, binding, node)) : [];
+  // Of two Ready Nodes that report one address, either may be right, so one that is wanted is enough.
+  const behind = nodeBehind(sim, member);
+  const verdicts = sim.cluster.nodes
+    .filter((node) => node === behind || (node.addresses.IPv4 === member && node.readySince !== undefined))
+    .flatMap((node) => bindings.map((binding) => verdictOnNode(sim, binding, node)));
   return verdicts.includes('joins') ? 'joins' : verdicts.includes('stays') ? 'stays' : 'unwanted';
 }
 

@@ -44,6 +44,9 @@ export class TrafficOracle {
   /** Call it before the orders of a pass are judged. */
   follow(): void {
     const { cluster, oracle } = this.#sim;
+    // A Node whose address has changed still stands behind its old one.
+    for (const [member, last] of this.#lastNodes)
+      this.#lastNodes.set(member, cluster.nodes.find(({ uid }) => uid === last.uid) ?? last);
     for (const node of cluster.nodes) this.#lastNodes.set(oracle.memberOf(node), node);
     const approved = cluster.bindings.some((binding) => this.#isApproved(binding));
     for (const pool of POOLS) this.#noteExcuses(pool, approved);
