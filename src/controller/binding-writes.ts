@@ -9,7 +9,7 @@ import { type Moment, planStatus, type ReasonSince } from '../plan/status/status
 import { canonical, shortName } from '../types/ids.ts';
 import type { Unstored } from './ledgers.ts';
 import { generationOf } from './observation-cache.ts';
-import { RecentChanges } from './recent-changes.ts';
+import type { RecentChanges } from './recent-changes.ts';
 import { hasStoredApproval, keepsFinalizer } from './write-ahead.ts';
 
 export type BindingWrite =

@@ -5,7 +5,7 @@
 import type { Redis } from 'ioredis';
 import { canonical } from '../types/ids.ts';
 import { PREFIX } from './client.ts';
-import { Connection } from './connection.ts';
+import type { Connection } from './connection.ts';
 import { fieldsOf } from './messages.ts';
 
 /** Longer than Azure's reads lag. It also bounds the harm, should a write ever leave an etag as it was. */

@@ -34,7 +34,7 @@ export interface Connection {
   readonly budget: OpenBudget;
   readonly azure: Azure;
   /** Another client of the same simulator. */
-  readonly connect: (options: Partial<AzureSettings>) => Azure;
+  readonly connect: (overrides: Partial<AzureSettings>, budget?: Budget) => Azure;
 }
 
 /** A simulated Azure for one test, which fails if it was sent an unsafe request. */

@@ -1,5 +1,6 @@
-import type { Address, AzureSimulator, Machine } from '../sandbox/azure/simulator.ts';
-import { modelOf, TIER, VMS, type Estate } from './estate.ts';
+import type { AzureSimulator, Machine } from '../sandbox/azure/simulator.ts';
+import { Drift } from './drift.ts';
+import { TIER, VMS, type Estate } from './estate.ts';
 import { ordinaryEvents, type Move } from './events.ts';
 import type { Intent } from './intent.ts';
 import type { Person } from './person.ts';
@@ -18,9 +19,6 @@ import {
 import { Tally } from './verdicts.ts';
 
 const SET_SIZE = { least: 3, most: 5 };
-const MOST_FOREIGN_ADDRESSES = 20;
-/** A third revert in ten minutes would rightly make the operator back off for ten more. */
-const DRIFT_SPACING_MS = 7 * 60_000;
 const CLEAN = { retired: false, exclusion: undefined, taint: undefined, spot: undefined };
 
 /** The selections that each binding moves between. */
@@ -42,12 +40,9 @@ export class Churn {
   readonly #provoking: Random;
   readonly #note: (text: string) => void;
   readonly #moves: Generator<[string, Move], never>;
-  readonly #driftedAt = new Map<string, number>();
-  /** Our entries as they once stood in the pool `web`, for a stale writer to put back. */
-  #staleAddresses: readonly Address[] = [];
+  readonly #drift: Drift;
   #turn: Promise<unknown> = Promise.resolve();
   #names = 0;
-  #strangers = 0;
 
   constructor(
     azure: AzureSimulator,
@@ -64,6 +59,7 @@ export class Churn {
     this.#random = random;
     this.#provoking = new Random(seed, 'provocations');
     this.#note = note;
+    this.#drift = new Drift(azure, estate, intent, random);
     const moves: [string, number, Move][] = [
       ['scale', 3, () => this.#scale(random.pick([...estate.sets.keys()])!)],
       ['register', 1, () => this.#register(random.pick(estate.virtualMachines.slice(1))!)],
@@ -76,11 +72,11 @@ export class Churn {
       ['typo', 1, () => this.#edit(random.pick(['web', 'apps', 'vms'])!, { groups: [NO_SUCH_GROUP] })],
       ['rename', 1, () => this.#rename()],
       ['delete-or-create', 1, () => this.#deleteOrCreate(random.pick(['guest', 'vms'])!)],
-      ['drift', 2, () => this.#loseMember()],
-      ['drift', 1, () => this.#putBackAddress()],
-      ['drift', 1, () => this.#wipeModel()],
-      ['drift', 1, () => this.#stripLabel()],
-      ['stranger', 1, () => this.#addStranger()],
+      ['drift', 2, () => this.#drift.loseMember()],
+      ['drift', 1, () => this.#drift.putBackAddress()],
+      ['drift', 1, () => this.#drift.wipeModel((group) => this.#replace(group))],
+      ['drift', 1, () => this.#drift.stripLabel()],
+      ['stranger', 1, () => this.#drift.addStranger()],
       ...ordinaryEvents(estate, intent, random),
       ...person.mistakes,
     ];
@@ -120,7 +116,7 @@ export class Churn {
     const others = () => sets.get('egress')!.machines.slice(1);
     let lost: Machine | undefined;
     await this.#make('drift', () => {
-      const name = this.#pickForDrift(
+      const name = this.#drift.pick(
         'egress',
         others().map((each) => each.name),
         this.#provoking,
@@ -313,59 +309,5 @@ export class Churn {
     const fresh = { ...this.#estate.bindings.find((each) => each.role === role)!, name: `${role}-${++this.#names}` };
     await (name ? this.#intent.unbind(name) : this.#intent.bind(fresh));
     return name ? `-${name}` : `+${fresh.name}`;
-  }
-
-  /** One of the candidates that has not drifted lately. */
-  #pickForDrift(scope: string, candidates: readonly string[], random = this.#random): string | undefined {
-    for (const [key, at] of this.#driftedAt) if (Date.now() - at > DRIFT_SPACING_MS) this.#driftedAt.delete(key);
-    const picked = random.pick(candidates.filter((name) => !this.#driftedAt.has(`${scope} ${name}`)));
-    if (picked) this.#driftedAt.set(`${scope} ${picked}`, Date.now());
-    return picked;
-  }
-
-  #loseMember(): string | undefined {
-    const pool = this.#random.pick(Object.values(this.#estate.pools))!;
-    const { nodes } = this.#intent.now;
-    const members = [...this.#estate.contents(pool).keys()].filter((member) => nodes.has(member));
-    const machine = nodes.get(this.#pickForDrift(pool.name, members) ?? '')?.machine;
-    if (!machine) return undefined;
-    const others = this.#azure.addresses(pool.id).filter(({ ip }) => ip !== machine.ipv4);
-    if (pool.membership === 'NIC') this.#azure.detach(machine, pool.id);
-    else this.#azure.setAddresses(pool.id, others);
-    return `${machine.name} out of ${pool.name}`;
-  }
-
-  #putBackAddress(): string | undefined {
-    const { id, name } = this.#estate.pools.web;
-    const present = this.#azure.addresses(id);
-    const absent = this.#staleAddresses.filter(({ ip }) => !present.some((address) => address.ip === ip));
-    this.#staleAddresses = present.filter(({ adminState }) => adminState !== 'Down');
-    const nameOf = ({ ip }: Address): string => this.#estate.nameOf(ip)!;
-    const member = this.#pickForDrift(name, absent.map(nameOf));
-    if (member) this.#azure.setAddresses(id, [...present, absent.find((address) => nameOf(address) === member)!]);
-    return member && `${member} back into ${name}`;
-  }
-
-  /** An upgrade wipes the model, and a surge instance is born without the pool. */
-  async #wipeModel(): Promise<string | undefined> {
-    const group = this.#random.pick(['egress', 'apps-a'])!;
-    if (!this.#pickForDrift('model', [group])) return undefined;
-    this.#estate.sets.get(group)!.setModelPools([]);
-    return `${modelOf(group)} wiped, ${await this.#replace(group)}`;
-  }
-
-  async #stripLabel(): Promise<string | undefined> {
-    const edge = this.#nodes.filter(({ group }) => group.startsWith('edge')).map(({ machine }) => machine.name);
-    const name = this.#pickForDrift('label', edge);
-    if (name) await this.#intent.stripLabel(name, TIER);
-    return name && `${TIER} off ${name}`;
-  }
-
-  #addStranger(): string | undefined {
-    if (this.#strangers === MOST_FOREIGN_ADDRESSES) return undefined;
-    const pool = this.#random.pick([this.#estate.pools.web, this.#estate.pools.shared])!;
-    const ip = `10.9.1.${++this.#strangers}`;
-    this.#estate.addForeignAddress(pool, { ip, properties: { note: { serial: this.#strangers } } });
-    return `${ip} into ${pool.name}`;
   }
 }

@@ -8,7 +8,7 @@ import type { Plan } from '../../plan/pass/result.ts';
 import { plan } from '../../plan/plan.ts';
 import type { PoolPlan } from '../../plan/pool/pool.ts';
 import { afterStep } from './after-step.ts';
-import { AzureReads } from './azure-reads.ts';
+import type { AzureReads } from './azure-reads.ts';
 
 const MAX_STEPS = 20;
 

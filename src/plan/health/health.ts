@@ -8,7 +8,7 @@ import { type RuleInput, trustMs } from '../input.ts';
 import type { BindingPlan, PoolPlan } from '../pool/pool.ts';
 import { isOnStandbyIn } from '../pool/standby.ts';
 import { counted, NOT_READ, type Note, type Problem, type Verdict } from '../problem.ts';
-import { Probes } from './probes.ts';
+import type { Probes } from './probes.ts';
 import { removalsIn } from './removals.ts';
 import { checkRights } from './rights.ts';
 import { checkRules } from './rules.ts';
