@@ -6,8 +6,9 @@ import { fixture } from './releases.ts';
 const PAYLOAD = 'ledger.json.gz';
 
 /**
- * An API server picks its own UIDs and generations, so the recorded ones are replaced, by the function that is
- * returned. The ledgers' times move up to the present, or a drain that was under way would be long over.
+ * An API server picks its own UIDs, generations and resource versions, and a leader's epoch is such a version. So the
+ * recorded ones are replaced, by the function that is returned. The ledgers' times move up to the present, or a drain
+ * that was under way would be long over.
  */
 export async function restore(sandbox: Sandbox, release: string): Promise<<T>(recorded: T) => T> {
   const { cluster, azure } = sandbox;
@@ -20,7 +21,7 @@ export async function restore(sandbox: Sandbox, release: string): Promise<<T>(re
   const localText = (text: string) =>
     [...renamed]
       .reduce((result, [from, to]) => result.replaceAll(from, to), text)
-      .replaceAll(/"observedGeneration":\d+/g, '"observedGeneration":1');
+      .replaceAll(/("observedGeneration"|"epoch"):\d+/g, '$1:1');
   const local = (recorded) => JSON.parse(localText(JSON.stringify(recorded)));
 
   for (const { metadata, ...node } of nodes) {

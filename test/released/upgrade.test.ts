@@ -11,9 +11,12 @@ function gistOf({ conditions, membersSummary, pools, nodes }: any) {
   return { status, reason, membersSummary, pools, nodes: nodes.map(({ name, reason }) => ({ name, reason })) };
 }
 
-/** Release 83030bf marked some members only so that the release before it would stop. The marks need not last. */
+/**
+ * Release 83030bf marked some members only so that the release before it would stop. Those marks need not last. Both
+ * releases also put `byTags` on a tagged set whose Nodes are all selected, which is corrected.
+ */
 function withoutMarks({ pool, entries }) {
-  const marks = ['despiteLabel', 'withoutProviderID'];
+  const marks = ['despiteLabel', 'withoutProviderID', 'byTags'];
   return JSON.parse(JSON.stringify({ pool, entries }, (key, value) => (marks.includes(key) ? undefined : value)));
 }
 
@@ -94,6 +97,10 @@ describe.each(RELEASES)('after an upgrade from release %s', (release) => {
         .toMatchObject(bindings.map(({ status }) => gistOf(status)));
       expect(stored.map(({ configMap }) => configMap)).toEqual(ledgers.map(({ metadata }) => metadata.name));
       expect(await sandbox.ledgers()).toMatchObject(stored.map(withoutMarks));
+      expect([stored, await sandbox.ledgers()].map((all) => JSON.stringify(all).includes('byTags'))).toEqual([
+        true,
+        false,
+      ]);
       for (const { name, labels, annotations = {} } of local(nodes).map(({ metadata }) => metadata)) {
         const { metadata } = await sandbox.node(name);
         expect({ annotations: {}, ...metadata }).toMatchObject({ name, labels, annotations });
