@@ -75,8 +75,14 @@ await build({
   cwd: import.meta.dirname,
   input: 'src/cli/main.ts',
   platform: 'node',
-  // BullMQ's packer would search for an optional native addon.
-  transform: { define: { 'process.env.MSGPACKR_NATIVE_ACCELERATION_DISABLED': '"true"' } },
+  transform: {
+    define: {
+      // BullMQ's packer would search for an optional native addon.
+      'process.env.MSGPACKR_NATIVE_ACCELERATION_DISABLED': '"true"',
+      // Azure's SDK asks whether each body is a FormData. None is, and asking makes Node load the whole of fetch.
+      'typeof FormData': '"undefined"',
+    },
+  },
   external: ['msgpackr-extract'],
   plugins: [notices, billOfMaterials, withoutUndici],
   // A library's ESM files let the unused ones be left out.

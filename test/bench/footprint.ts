@@ -4,7 +4,7 @@ import type { Sandbox } from '../sandbox/sandbox.ts';
 import { releaseMain } from './release.ts';
 import { BUILT, cpuMs, figure, median, progress, TELL_CPU, withSandbox, type Row } from './rig.ts';
 
-const STARTS = 5;
+const STARTS = 15;
 
 export async function imageRows(): Promise<Row[]> {
   progress("following the Dockerfile's steps");
