@@ -37,7 +37,7 @@ async function worker(settings: OperatorSettings, { onHealth, ...context }: Loop
 /** Runs the loops until a signal comes or one of them fails, and then stops them all. */
 export async function runOperator(loops: readonly (keyof typeof LOOPS)[], settings: OperatorSettings): Promise<number> {
   // By default V8 grows the heap to hundreds of megabytes, to collect less often. These flags trade CPU for memory.
-  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30');
+  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=15');
   const redisURL = redisURLOf(settings);
   const log = createLog(settings.logLevel);
   const stopping = new AbortController();

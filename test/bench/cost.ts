@@ -103,6 +103,10 @@ function measureEvent(count: number) {
       medianEventMs(sandbox, controller, { events, windowMs: periods * RENEWAL_MS }, act);
     const touch = (turn: number) => sandbox.label(nodes[0]!, { 'example.com/touched': `${turn}-${Date.now()}` });
     const active = await medianMs(EVENTS, 1, touch);
+    await sandbox.edit('set1-0', { suspend: true });
+    await sandbox.untilReason('set1-0', 'Suspended');
+    const suspended = await medianMs(EVENTS, 1, touch);
+    await sandbox.edit('set1-0', { suspend: false });
     const exclusion = await medianMs(EXCLUSIONS, 3, async (turn) => {
       await sandbox.label(nodes[turn + 2]!, { [EXCLUDE]: 'true' });
       const names = range(POOLS_EACH).map((at) => `set${turn + 2}-${at}`);
@@ -110,9 +114,7 @@ function measureEvent(count: number) {
         names.every((name) => sandbox.history(name).at(-1)?.status?.recentChanges?.at(-1)?.change === 'Removed'),
       );
     });
-    await sandbox.edit('set1-0', { suspend: true });
-    await sandbox.untilReason('set1-0', 'Suspended');
-    return { active, exclusion, suspended: await medianMs(EVENTS, 1, touch) };
+    return { active, suspended, exclusion };
   });
 }
 

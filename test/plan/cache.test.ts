@@ -240,6 +240,17 @@ test.for([{}, { suspend: true }])("a Node's change plans only the pools that it 
   expect(after.map((pool, index) => pool === before[index])).toEqual([false, true]);
 });
 
+test.for(['IP', 'NIC'] as const)('a %s pool that an excluded Node has left is not planned again', async (kind) => {
+  const sim = await bound(kind);
+  sim.cluster.label('blue1', EXCLUDE, 'true');
+  await sim.run(200);
+  const { input } = await lastPassOf(sim);
+  const cache = new PlanCache();
+  const later = { ...input, stamp: { ...input.stamp, sequence: input.stamp.sequence + 1 } };
+  const [first, second] = [input, later].map((one) => plan(one, new Map(), cache).pools.get(WEB));
+  expect([sim.members(), second === first]).toEqual([['blue2', 'blue3'], true]);
+});
+
 test("a Node's change asks nothing again on behalf of a group that it does not concern", async () => {
   const sim = await bound('NIC');
   sim.cluster.apply('api', { groups: ['green'], pools: [API] });

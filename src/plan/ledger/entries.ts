@@ -123,7 +123,6 @@ function trackStaying(pool: PoolContext, member: Member, doubt: Stamp | undefine
 function trackLeaving(pool: PoolContext, member: Member, doubt: Stamp | undefined): Tracked {
   const { presence, entry: was, bindings } = member;
   const { now } = pool.clock;
-  const { stamp } = pool.input;
   const node = identityOf(member.node) ?? was?.node;
   if (!isPresent(member)) {
     // The last read may be behind: an instance can be created in the pool, or be added by a job that is still running.
@@ -138,6 +137,8 @@ function trackLeaving(pool: PoolContext, member: Member, doubt: Stamp | undefine
     return { ...member, entry, transition: inPhase(was, ...PAST_GUARDS) ? 'removed' : undefined };
   }
   const cameBack = !inPhase(was, ...DEPARTING) && pool.ledger.removed[member.key] !== undefined;
+  // A plan that has read the pass's stamp cannot be reused, so the stamp is not read for a member that has left.
+  const { stamp } = pool.input;
   const leaving: Leaving = was?.leaving
     ? { ...was.leaving, stamp: reachable(was.leaving.stamp, pool.input) }
     : { since: now, stamp, unconfirmed: cameBack || (was !== undefined && !inPhase(was, 'member')) || undefined };
